@@ -1,0 +1,3 @@
+from cachemeter.cli.main import run
+
+run()

@@ -1,0 +1,1 @@
+"""The HTTP API, served on the port of the app."""

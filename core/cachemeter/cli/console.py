@@ -1,0 +1,53 @@
+"""What the commands share: common options, reading a file or `-`, and printing."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cachemeter.common.files import decode_text, read_text, refuse_over
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+RateCardOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Your own prices, as TOML or CSV.")
+]
+
+
+def read_argument(path: str, max_bytes: int) -> str:
+    if path != "-":
+        return read_text(path, max_bytes)
+    data = sys.stdin.buffer.read(max_bytes + 1)
+    refuse_over(len(data), max_bytes, "Standard input")
+    return decode_text(data, "Standard input")
+
+
+def print_json(document: object) -> None:
+    print(json.dumps(document, indent=2, allow_nan=False))
+
+
+def printable(text: object) -> str:
+    """Users' text without the control codes that a terminal would obey."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in str(text))
+
+
+def say(*lines: str) -> None:
+    for line in lines:
+        print(printable(line))
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:
+    """The first `left` columns are text; the rest are figures, aligned right. Nothing is cut."""
+    from rich.cells import cell_len
+
+    cells = [[printable(cell).replace("\n", " ") for cell in row] for row in (headers, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    for row in (cells[0], ["─" * width for width in widths], *cells[1:]):
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        padded = (
+            c + gap if i < left else gap + c
+            for i, (c, gap) in enumerate(zip(row, gaps, strict=True))
+        )
+        print("  ".join(padded).rstrip())

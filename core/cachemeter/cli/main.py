@@ -1,0 +1,31 @@
+"""The `cachemeter` command: its subcommands, and how it exits."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from cachemeter.cli import analyze, estimate, logs, prices, replay, serve
+from cachemeter.common.errors import InputError
+
+app = typer.Typer(
+    help="See what LLM prompt caching saves, and what it could. With no command, start the app.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for module in (serve, analyze, estimate, logs, replay, prices):
+    app.add_typer(module.commands)
+
+
+def run(arguments: Sequence[str] | None = None) -> None:
+    given = list(sys.argv[1:] if arguments is None else arguments)
+    group = typer.main.get_group(app)
+    if not given or given[0] not in {*group.commands, "-h", "--help"}:
+        given.insert(0, "app")
+    try:
+        group(given, prog_name="cachemeter")
+    except InputError as error:
+        print(f"cachemeter: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,64 @@
+"""`cachemeter app`: the pages and the HTTP API, on one port."""
+
+import socket
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cachemeter.cli.console import RateCardOption
+from cachemeter.common.errors import InputError, quoted
+
+commands = typer.Typer()
+
+_LOOPBACK = ["127.0.0.1", "localhost", "::1"]
+_EVERY_ADDRESS = ("0.0.0.0", "::")
+
+
+@commands.command("app")
+def serve(
+    log_paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[LOG_PATH]...", help="Logs for the Logs page and the HTTP API."),
+    ] = None,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8501,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Another name that visitors reach the server by."),
+    ] = None,
+    rate_card: RateCardOption = None,
+    max_prompt_kib: Annotated[
+        int, typer.Option(min=1, max=8192, help="The most text in one analysis over HTTP.")
+    ] = 64,
+    analyses_per_minute: Annotated[
+        int, typer.Option(min=1, help="The most analyses for one HTTP client.")
+    ] = 30,
+) -> None:
+    """Start the app and its HTTP API."""
+    import cachemeter
+    from cachemeter.api import served
+    from cachemeter.pricing.book import PriceBook
+
+    book = PriceBook.open(rate_card)
+    logs = cachemeter.load_logs(log_paths, rate_card=book.card) if log_paths else None
+    served.install(served.Served(logs, book, max_prompt_kib * 1024, analyses_per_minute))
+    _check_port_is_free(host, port)
+
+    from cachemeter.ui import server
+
+    own_name = [] if host in _EVERY_ADDRESS else [host]
+    shown = f"[{host}]" if ":" in host else host
+    print(f"Cachemeter is at http://{shown if own_name else 'localhost'}:{port}", flush=True)
+    server.serve(host, port, [*_LOOPBACK, *own_name, *(allow_host or [])])
+
+
+def _check_port_is_free(host: str, port: int) -> None:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on {quoted(host)}, port {port}: {error.strerror}. "
+            "Choose another with --port or --host."
+        ) from None

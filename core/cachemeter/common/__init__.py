@@ -1,0 +1,1 @@
+"""Plumbing that every part shares: errors, validation, numbers as text, files."""

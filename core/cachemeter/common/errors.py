@@ -1,0 +1,44 @@
+"""The errors that users can cause. Each front end shows their message, never a traceback."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_FIELD = re.compile(r"`([^`]+)`")
+
+
+class InputError(ValueError):
+    """Bad input. The message puts field names in backticks and the user's own text in quotes."""
+
+    code: str | None = None
+
+
+class ModelNotFoundError(InputError):
+    code = "model_not_found"
+
+
+class InputTooLargeError(InputError):
+    code = "input_too_large"
+
+
+class UnpricedError(InputError):
+    """The model is known, but a rate that the answer needs is not."""
+
+    code = "model_unpriced"
+
+
+def quoted(value: object, limit: int = 60) -> str:
+    """The user's value as it goes into a message: short, on one line and printable."""
+    text = str(value)
+    shown = "".join(c if c.isprintable() and c != "`" else "·" for c in text[:limit])
+    return f"“{shown}{'…' if len(text) > limit else ''}”"
+
+
+@contextmanager
+def fields_named(rename: Callable[[str], str]) -> Iterator[None]:
+    """Respell the fields in an error as the caller knows them: arguments, flags or labels."""
+    try:
+        yield
+    except InputError as error:
+        message = _FIELD.sub(lambda field: f"`{rename(field[1])}`", str(error))
+        raise type(error)(message) from None

@@ -1,0 +1,1 @@
+"""Monthly bills, break-even and the scenarios built on them."""

@@ -1,0 +1,1 @@
+"""Exported request logs, loaded into one DuckDB table and queried there."""

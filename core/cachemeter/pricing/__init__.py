@@ -1,0 +1,1 @@
+"""Which rate applies to a token, and the rules of each provider's cache."""

@@ -1,0 +1,49 @@
+"""Rates given with one request, in place of a model's."""
+
+from dataclasses import replace
+from datetime import date
+from decimal import Decimal
+
+from cachemeter.common.validation import Checked, Price
+from cachemeter.pricing.model import Model, Quote
+from cachemeter.pricing.rates import Rates
+
+
+class OwnRates(Checked):
+    """The `pricing` object of a request, in US dollars."""
+
+    input_per_million: Price | None = None
+    output_per_million: Price | None = None
+    cache_read_per_million: Price | None = None
+    cache_write_per_million: Price | None = None
+
+    @property
+    def rates(self) -> Rates:
+        return Rates(
+            input=self.input_per_million,
+            output=self.output_per_million,
+            cache_read=self.cache_read_per_million,
+            cache_write=self.cache_write_per_million,
+        )
+
+
+def quote_for(
+    model: Model, own: OwnRates | None, input_tokens: int = 0, on: date | None = None
+) -> Quote:
+    """The model's rates, or the user's own where they gave any."""
+    if own is None or not own.rates.known():
+        return model.quote(on, input_tokens)
+    if own.input_per_million is None:
+        listed = model.quote(on, input_tokens)
+        source = f"Your own rates where given. For the rest: {listed.source}"
+        return replace(listed, rates=listed.rates.overlaid(own.rates), source=source)
+    notes = []
+    if own.cache_read_per_million is None:
+        notes.append(
+            "You gave no cache-read price, so a token read from the cache counts as free. "
+            "If your provider charges for one, caching saves less than this."
+        )
+    if own.cache_write_per_million is None:
+        notes.append("You gave no cache-write price, so a written token costs your input price.")
+    defaults = Rates(cache_read=Decimal(0), cache_write=own.input_per_million)
+    return Quote(defaults.overlaid(own.rates), "Your own rates.", tuple(notes))

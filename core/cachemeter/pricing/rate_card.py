@@ -1,0 +1,62 @@
+"""A user's own prices, which override the catalogue's or add models to it."""
+
+from datetime import date
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.validation import Checked, Count, Price
+from cachemeter.pricing.rates import Rates
+
+
+class CardRate(Checked):
+    """One line of a rate card, in US dollars. A rate left out is the catalogue's, or unknown."""
+
+    model: str = Field(min_length=1, description="the model's name")
+    effective_from: date | None = None
+    above_input_tokens: Count = 0
+    service_tier: Literal["standard", "batch", "flex", "priority", "fast"] = "standard"
+    input_per_million: Price | None = None
+    output_per_million: Price | None = None
+    cache_read_per_million: Price | None = None
+    cache_write_per_million: Price | None = None
+    cache_write_long_per_million: Price | None = None
+    cache_storage_per_million_hour: Price | None = None
+
+    @property
+    def rates(self) -> Rates:
+        return Rates(
+            input=self.input_per_million,
+            output=self.output_per_million,
+            cache_read=self.cache_read_per_million,
+            cache_write=self.cache_write_per_million,
+            cache_write_long=self.cache_write_long_per_million,
+            cache_storage_hour=self.cache_storage_per_million_hour,
+        )
+
+    @model_validator(mode="after")
+    def _has_a_rate(self) -> Self:
+        if not self.rates.known():
+            raise InputError(f"The line for {quoted(self.model)} has no rate.")
+        return self
+
+
+class RateCard(Checked):
+    version: Literal[1] = 1
+    rates: tuple[CardRate, ...] = ()
+
+    @model_validator(mode="after")
+    def _lines_do_not_collide(self) -> Self:
+        seen = set()
+        for line in self.rates:
+            key = (
+                line.model.lower(),
+                line.effective_from,
+                line.above_input_tokens,
+                line.service_tier,
+            )
+            if key in seen:
+                raise InputError(f"{quoted(line.model)} has two lines for the same date and tier.")
+            seen.add(key)
+        return self

@@ -1,0 +1,1 @@
+"""What a prompt wastes, and the rewrite that fixes it."""

@@ -1,0 +1,1 @@
+"""The hit rate and bill that a log would get under another cache."""

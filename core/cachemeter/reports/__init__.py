@@ -1,0 +1,1 @@
+"""Charts, workbooks and HTML reports, drawn from finished results."""

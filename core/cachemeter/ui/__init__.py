@@ -1,0 +1,1 @@
+"""The widgets and views that the Streamlit pages are made of."""

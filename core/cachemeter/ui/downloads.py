@@ -1,0 +1,28 @@
+"""Download buttons for a table. A file is built only when its button is pressed."""
+
+from collections.abc import Callable
+
+import pandas as pd
+import streamlit as st
+
+from cachemeter.reports.spreadsheets import XLSX_MIME, csv_bytes, xlsx_bytes
+
+
+def download(label: str, build: Callable[[], bytes | str], file_name: str, mime: str) -> None:
+    st.download_button(
+        label,
+        build,
+        file_name,
+        mime,
+        key=f"download_{file_name}",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+
+
+def table_downloads(table: pd.DataFrame, name: str) -> None:
+    """`name` is ours, not the user's, and unique on the page."""
+    with st.container(horizontal=True):
+        download("CSV", lambda: csv_bytes(table), f"{name}.csv", "text/csv")
+        download("Excel", lambda: xlsx_bytes({name[:31]: table}), f"{name}.xlsx", XLSX_MIME)
