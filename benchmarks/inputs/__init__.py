@@ -1,0 +1,1 @@
+"""Seeded generators of the inputs that benchmarks and the demo use."""
