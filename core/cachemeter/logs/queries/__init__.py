@@ -1,0 +1,1 @@
+"""The explorer's views: each is SQL over one selection of the request table."""

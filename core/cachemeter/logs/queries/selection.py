@@ -1,0 +1,101 @@
+"""The rows that the filters choose, as a WHERE clause with bound parameters."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+from cachemeter.logs.queries.dimensions import DIMENSIONS, Dimension, find_dimension
+from cachemeter.logs.queries.filters import OUTCOMES, Filters, Value
+from cachemeter.logs.queries.profile import Profile
+from cachemeter.logs.queries.window import Window
+from cachemeter.logs.store import LogStore
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Selection:
+    profile: Profile
+    filters: Filters
+    window: Window
+    matches: str
+    """The conditions other than time."""
+    match_parameters: Mapping[str, object]
+
+    @classmethod
+    def of(cls, profile: Profile, filters: Filters) -> Self:
+        wanted: list[tuple[Dimension, Sequence[Value]]] = [
+            (DIMENSIONS[name], values)
+            for name, values in (
+                ("model", filters.model),
+                ("key", filters.key_id),
+                ("project", filters.project_id),
+            )
+            if values
+        ]
+        wanted += [(find_dimension(name, "where"), values) for name, values in filters.where]
+        conditions = []
+        parameters: dict[str, object] = {}
+        for position, (dimension, values) in enumerate(wanted):
+            stored = [dimension.stored(value) for value in _ids(profile, dimension, values)]
+            bound = {f"match_{position}_{i}": v for i, v in enumerate(stored) if v is not None}
+            tests = [f"({dimension.sql}) IN (${', $'.join(bound)})"] if bound else []
+            tests += [f"({dimension.sql}) IS NULL"] if None in stored else []
+            conditions.append(" OR ".join(tests) or "true")
+            parameters |= bound | dict(dimension.parameters)
+        if filters.status:
+            conditions.append(" OR ".join(map(_status_sql, filters.status)))
+        if filters.subset:
+            conditions.append(filters.subset.sql)
+            parameters |= dict(filters.subset.parameters)
+        matches = " AND ".join(f"({condition})" for condition in conditions) or "true"
+        return cls(profile, filters, Window.of(filters, profile.extent), matches, parameters)
+
+    @property
+    def store(self) -> LogStore:
+        return self.profile.store
+
+    @property
+    def where(self) -> str:
+        """A condition on the unqualified columns of `requests`."""
+        return f"{self.window.condition(self.profile.extent, 'window')[0]} AND {self.matches}"
+
+    @property
+    def parameters(self) -> dict[str, object]:
+        return {**self.match_parameters, **self.window.condition(self.profile.extent, "window")[1]}
+
+    def during(self, window: Window) -> Self:
+        return replace(self, window=window)
+
+    def echo(self) -> dict[str, Any]:
+        """The window that was applied, for a result's JSON."""
+        return {"time_range": self.window.time_range, "window": self.window.to_dict()}
+
+    def records(self, sql: str, parameters: Mapping[str, object] = {}) -> list[dict[str, Any]]:
+        """Run SQL that holds `where`, with any parameters of its own."""
+        return self.store.records(sql, self._used_in(sql, parameters))
+
+    def frame(self, sql: str, parameters: Mapping[str, object] = {}) -> "pd.DataFrame":
+        return self.store.frame(sql, self._used_in(sql, parameters))
+
+    def _used_in(self, sql: str, parameters: Mapping[str, object]) -> dict[str, object]:
+        # DuckDB refuses a parameter that the statement does not use.
+        used = set(re.findall(r"\$(\w+)", sql))
+        return {k: v for k, v in {**self.parameters, **parameters}.items() if k in used}
+
+
+def _ids(profile: Profile, dimension: Dimension, values: Sequence[Value]) -> list[Value]:
+    """A key or project may be given by its name, where that is no other's id."""
+    if dimension.name not in ("key", "project"):
+        return list(values)
+    known = profile.named(dimension.name)
+    names = {value for value in values if value is not None and value not in known}
+    return [*values, *(entry.id for entry in known.values() if entry.name in names)]
+
+
+def _status_sql(status: str) -> str:
+    if status in OUTCOMES:
+        return OUTCOMES[status]
+    return f"status // 100 = {int(status[0])}" if "x" in status else f"status = {int(status)}"

@@ -1,0 +1,83 @@
+"""The stretch of time that a view covers."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime, time, timedelta
+from typing import Self
+from zoneinfo import ZoneInfo
+
+from cachemeter.common.errors import InputError
+from cachemeter.logs.queries.clock import DAY, TICK, in_zone, parse_length, to_utc, to_wall
+from cachemeter.logs.queries.filters import Filters
+from cachemeter.logs.queries.profile import Extent
+
+DAY_BUCKET = "bucket_seconds >= 86400"
+
+
+@dataclass(frozen=True)
+class Window:
+    """Half open, in naive UTC. Both ends are None when no row of the log has a time."""
+
+    start: datetime | None
+    end: datetime | None
+    zone: ZoneInfo
+    time_range: str
+    """As applied: a length such as 24h, `all` or `custom`."""
+
+    @classmethod
+    def of(cls, filters: Filters, extent: Extent | None) -> Self:
+        zone = ZoneInfo(filters.zone)
+        start = to_utc(filters.start, zone) if filters.start else None
+        end = to_utc(filters.end, zone) if filters.end else None
+        if start and end and start >= end:
+            raise InputError("`start` must be before `end`, which is not itself included.")
+        name = "custom" if start or end else filters.time_range or "all"
+        if extent is None:
+            if name != "all":
+                field = "time_range" if filters.time_range else "start" if start else "end"
+                raise InputError(f"`{field}` cannot apply, because no row of this log has a time.")
+            return cls(None, None, zone, name)
+        if filters.time_range:
+            end = end or extent.newest + TICK
+            return cls(end - parse_length(filters.time_range), end, zone, name)
+        # An open end reaches past every row, however a day's bucket is read.
+        first, last = extent.oldest, extent.end
+        if name == "custom" and extent.longest_bucket >= DAY:
+            first, last = min(first, to_utc(first, zone)), max(last, to_utc(last, zone))
+        return cls(start or min(first, end or first), end or max(last, start or last), zone, name)
+
+    @property
+    def length(self) -> timedelta:
+        return self.end - self.start if self.start and self.end else timedelta()
+
+    def between(self, start: datetime, end: datetime) -> Self:
+        name = "custom" if self.time_range == "custom" else "part"
+        return replace(self, start=start, end=end, time_range=name)
+
+    def condition(self, extent: Extent | None, name: str) -> tuple[str, dict[str, object]]:
+        """SQL for the rows inside, and its parameters, whose names begin with `name`."""
+        if self.time_range == "all" or not (self.start and self.end and extent):
+            return "true", {}
+        inside = "timestamp >= ${0}_start AND timestamp < ${0}_end".format
+        bounds: dict[str, object] = {f"{name}_start": self.start, f"{name}_end": self.end}
+        if self.time_range != "custom" or extent.longest_bucket < DAY:
+            return inside(name), bounds
+        # A day's bucket cannot be split, so it keeps its own date in every zone.
+        bounds[f"{name}_wall_start"] = to_wall(self.start, self.zone)
+        bounds[f"{name}_wall_end"] = to_wall(self.end, self.zone)
+        return f"if({DAY_BUCKET}, {inside(f'{name}_wall')}, {inside(name)})", bounds
+
+    def describe(self) -> str:
+        """Such as 1 Aug 2026 to 30 Aug 2026 (UTC), naming the last day that is included."""
+        if not (self.start and self.end):
+            return "no times recorded"
+        first, last = to_wall(self.start, self.zone), to_wall(self.end, self.zone)
+        whole_days = first.time() == last.time() == time() and first < last
+        if whole_days or (self.time_range == "all" and self.length > 3 * DAY):
+            ends = [f"{day.day} {day:%b %Y}" for day in (first, last - TICK)]
+        else:
+            ends = [f"{moment.day} {moment:%b %Y %H:%M}" for moment in (first, last)]
+        return f"{' to '.join(dict.fromkeys(ends))} ({self.zone.key})"
+
+    def to_dict(self) -> dict[str, str | None]:
+        start, end = (m and in_zone(m, self.zone).isoformat() for m in (self.start, self.end))
+        return {"start": start, "end": end, "zone": self.zone.key}
