@@ -7,6 +7,7 @@ from starlette.middleware import Middleware
 
 from cachemeter.api.guards import HostGuard
 from cachemeter.api.routes import routes
+from cachemeter.ui.display import trim_margins
 from cachemeter.ui.server import allowed_hosts, keep_user_text_out_of_the_log
 
 PAGES = Path(__file__).parent / "pages"
@@ -17,6 +18,7 @@ def main() -> None:
     # A Material icon here would make the browser fetch it from Google.
     st.set_page_config(page_icon=ICON, layout="wide")
     st.logo(ICON, size="large")
+    trim_margins()
     pages = [
         st.Page(PAGES / "prompt.py", title="Prompt", icon=":material/rule:", default=True),
         st.Page(PAGES / "estimate.py", title="Estimate", icon=":material/calculate:"),

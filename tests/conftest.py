@@ -12,6 +12,8 @@ from hypothesis import HealthCheck, settings
 from cachemeter.cli.main import run
 
 ROOT = Path(__file__).parent.parent
+# Expected prices are the bundled ones, whatever the developer has fetched since.
+os.environ["CACHEMETER_PRICES_DIR"] = str(ROOT / "tests" / "no-fetched-prices")
 
 settings.register_profile(
     "seeded",

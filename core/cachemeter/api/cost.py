@@ -58,4 +58,6 @@ def _estimate(body: object) -> Response:
 
 
 def _platform(book: PriceBook) -> Response:
-    return json_response({"models": []})
+    from cachemeter.pricing.price_list import price_list
+
+    return json_response({"models": [row.to_dict() for row in price_list(book)]})

@@ -54,7 +54,7 @@ def percent(share: Number | None, places: int = 1) -> str:
 def duration(seconds: Number) -> str:
     units = (("day", 86_400), ("hour", 3_600), ("minute", 60))
     unit, size = next((pair for pair in units if seconds >= pair[1]), ("second", 1))
-    amount = rounded(seconds / size, 1).normalize()
+    amount = rounded(float(seconds) / size, 1).normalize()
     return f"{amount:,f} {unit}{'' if amount == 1 else 's'}"
 
 
@@ -63,6 +63,6 @@ def _places_for(value: Number, digits: int) -> int:
 
 
 def _with_currency(amount: Number, places: int, currency: str) -> str:
-    whole, fraction = f"{rounded(abs(amount), places):,f}".split(".")
+    whole, fraction = f"{abs(rounded(amount, places)):,f}".split(".")
     symbol = _SYMBOLS.get(currency, f"{currency} ")
     return f"{'-' if amount < 0 else ''}{symbol}{whole}.{fraction.rstrip('0'):0<2}"

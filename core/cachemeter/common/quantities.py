@@ -1,6 +1,7 @@
 """Numbers as people type them: 60%, 1.5M, 1,000,000, $2.50, 5m."""
 
 import re
+from datetime import UTC, date, datetime
 from decimal import Decimal
 
 from cachemeter.common.errors import InputError, quoted
@@ -54,6 +55,25 @@ def parse_seconds(text: str) -> Decimal:
     if not match or match[2] not in _UNIT_SECONDS:
         raise InputError(f"{quoted(text)} is not a duration. Write it like 30s, 5m, 1h or 7d.")
     return Decimal(match[1]) * _UNIT_SECONDS[match[2]]
+
+
+def parse_day(text: str) -> date:
+    """A date in any common spelling, unless its day and month could be swapped."""
+    from dateutil.parser import parse
+
+    year_first = re.match(r"\s*\d{4}", text)
+    # The defaults differ, so that a missing year, month or day also gives two readings.
+    ways = [(datetime(2000, 1, 1, tzinfo=UTC), False), (datetime(2004, 3, 3, tzinfo=UTC), True)]
+    try:
+        readings = {
+            parse(text, default=default, dayfirst=swap and not year_first, ignoretz=True).date()
+            for default, swap in ways
+        }
+    except (ValueError, OverflowError):
+        raise InputError(f"{quoted(text)} is not a date. Write it like 2027-01-31.") from None
+    if len(readings) > 1:
+        raise InputError(f"{quoted(text)} could be more than one date. Write it like 2027-01-31.")
+    return readings.pop()
 
 
 def _parse_number(text: str, doubtful_mark: str) -> Decimal:

@@ -1,6 +1,7 @@
 """One way to check a request, whether it came from Python, a flag, a file or HTTP."""
 
 import json
+import re
 from collections.abc import Callable
 from decimal import Decimal
 from difflib import get_close_matches
@@ -53,6 +54,11 @@ class Checked(BaseModel):
             # A misspelt field is also a missing one, and the spelling is the better clue.
             first = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
             raise _explain(cls, first) from None
+
+
+def snake_case(field: str) -> str:
+    """A wire name as Python and TOML spell it, for `fields_named`."""
+    return re.sub(r"(?<=[a-z0-9])[A-Z]", r"_\g<0>", field).lower()
 
 
 def parse_json(text: str, source: str) -> Any:

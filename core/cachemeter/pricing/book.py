@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, cached_property
 from typing import Self
 
 from cachemeter.common.errors import ModelNotFoundError, quoted
@@ -33,11 +33,8 @@ class PriceBook:
         lines = self._lines_named(name)
         if listing is None:
             return Model(name, cache_rules("", name), card_lines=lines) if lines else None
-        lines = lines or tuple(
-            line
-            for line in self.card.rates
-            if (named := find_listing(line.model)) and named.id == listing.id
-        )
+        if not lines and len(spellings := self._card_names.get(listing.id, [])) == 1:
+            lines = self._lines_named(spellings[0])
         return Model(listing.id, listing.rules, listing, lines)
 
     def get(self, name: str | None = None) -> Model:
@@ -57,9 +54,19 @@ class PriceBook:
         """Names that `get` accepts: the sample, the card's, then model makers before resellers."""
         from cachemeter.pricing.catalogue import listings
 
-        makers_first = sorted(listings(), key=lambda listing: not listing.provider.model_match)
         own = (line.model for line in self.card.rates)
-        return list(dict.fromkeys([SAMPLE_MODEL, *own, *(entry.id for entry in makers_first)]))
+        return list(dict.fromkeys([SAMPLE_MODEL, *own, *(entry.id for entry in listings())]))
+
+    @cached_property
+    def _card_names(self) -> dict[str, list[str]]:
+        """The card's names for each listing. Several mean that it prices snapshots apart."""
+        from cachemeter.pricing.names import find_listing
+
+        names: dict[str, list[str]] = {}
+        for name in {line.model.lower() for line in self.card.rates}:
+            if listing := find_listing(name):
+                names.setdefault(listing.id, []).append(name)
+        return names
 
     def _lines_named(self, name: str) -> tuple[CardRate, ...]:
         return tuple(line for line in self.card.rates if line.model.lower() == name.strip().lower())

@@ -5,13 +5,12 @@ from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from functools import cached_property
 
-import genai_prices
 from genai_prices import types
-from genai_prices.data_snapshot import get_snapshot
 from genai_prices.units import _get_registry
 
 from cachemeter.pricing.cache_rules import CacheRules, cache_rules
 from cachemeter.pricing.rates import Rates
+from cachemeter.pricing.updates import edition, snapshot
 
 _RATE_FIELDS = {
     "input_mtok": "input",
@@ -39,13 +38,7 @@ class Listing:
 
     @property
     def source(self) -> str:
-        snapshot = get_snapshot()
-        edition = (
-            f"fetched {snapshot.timestamp:%Y-%m-%d}"
-            if snapshot.from_auto_update
-            else genai_prices.__version__
-        )
-        return f"{self.provider.name} list prices from genai-prices {edition}"
+        return f"{self.provider.name}'s list prices in {edition()}"
 
     def rates(self, at: datetime, input_tokens: int, tier: str) -> Rates | None:
         """The listed rates, or None where this service tier has no known price."""
@@ -144,11 +137,13 @@ class Listing:
 
 
 def providers() -> list[types.Provider]:
-    return get_snapshot().providers
+    return snapshot().providers
 
 
 def listings() -> list[Listing]:
-    return [Listing(provider, info) for provider in providers() for info in provider.models]
+    """Model makers first, then those who resell or host."""
+    makers_first = sorted(providers(), key=lambda provider: not provider.model_match)
+    return [Listing(provider, info) for provider in makers_first for info in provider.models]
 
 
 def _at_size(price: Decimal | types.TieredPrices, input_tokens: int) -> Decimal:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 SAMPLE_MODEL = "Qwen/Qwen2.5-7B-Instruct"
 SAMPLE_SOURCE = (
     "Sample pricing, worked out from on-demand GPU list prices at 65% utilisation. "
-    "It is not a quote."
+    "It is not a quote. Recorded 2027-01-02."
 )
 MINUTES_PER_DAY = 24 * 60
 MINUTES_PER_WEEK = 7 * MINUTES_PER_DAY
@@ -105,7 +105,7 @@ class Model:
 
     def bands(self, service: Service = STANDARD) -> list[RateBand]:
         """Every rate this model has had, as rows that a database can join requests to."""
-        changes = self._change_dates()
+        changes = self.change_dates()
         floors = [0, *(size + 1 for size in self._size_thresholds())]
         ceilings = [*self._size_thresholds(), None]
         first_day = changes[0] - timedelta(days=1) if changes else date(2000, 1, 1)
@@ -117,22 +117,23 @@ class Model:
         ]
 
     def _tier_rates(self, at: datetime, input_tokens: int, tier: str) -> Rates:
-        listed = (self.listing and self.listing.rates(at, input_tokens, tier)) or Rates()
+        def listed(tier: str) -> Rates:
+            return (self.listing and self.listing.rates(at, input_tokens, tier)) or Rates()
+
         if line := self._card_line(at.date(), input_tokens, tier):
-            return listed.overlaid(line.rates)
-        standard_line = self._card_line(at.date(), input_tokens, "standard")
-        if not (standard_line and self.listing):
-            return listed
+            return _overridden(listed(tier), line.rates)
+        line = self._card_line(at.date(), input_tokens, "standard")
+        if line is None or listed(tier).input is None:
+            return listed(tier)
         # The card has standard prices only, so the tier keeps its listed discount or surcharge.
-        full = (self.listing.rates(at, input_tokens, "standard") or Rates()).known()
-        if listed.input is None or not full.get("input"):
-            return Rates()
-        ratios = {
-            name: rate / full[name] for name, rate in listed.known().items() if full.get(name)
-        }
-        own = standard_line.rates.known()
-        return listed.updated(
-            {name: rate * ratios.get(name, ratios["input"]) for name, rate in own.items()}
+        full, in_tier = listed("standard").known(), listed(tier).known()
+        own = _overridden(listed("standard"), line.rates).known()
+        return listed(tier).updated(
+            {
+                name: own[name] * rate / full[name]
+                for name, rate in in_tier.items()
+                if full.get(name)
+            }
         )
 
     def _card_line(self, day: date, input_tokens: int, tier: str) -> CardRate | None:
@@ -170,11 +171,11 @@ class Model:
         ahead = day + timedelta(days=(weekday - day.weekday()) % 7)
         for candidate in (ahead, ahead - timedelta(days=7)):
             earlier, later = sorted((day, candidate))
-            if not any(earlier < change <= later for change in self._change_dates()):
+            if not any(earlier < change <= later for change in self.change_dates()):
                 return candidate
         return day
 
-    def _change_dates(self) -> list[date]:
+    def change_dates(self) -> list[date]:
         own = {line.effective_from for line in self.card_lines if line.effective_from}
         return sorted(own | (self.listing.change_dates() if self.listing else set()))
 
@@ -190,6 +191,18 @@ class Model:
             return f"Your rate card, as in force on {day}."
         origin = "Your rate card, with any rate it leaves out from " if on_card else ""
         return f"{origin}{self.listing.source}, as in force on {day}."
+
+
+def _overridden(listed: Rates, own: Rates) -> Rates:
+    """Providers set cache rates as multiples of the input price, so those left out follow it."""
+    if own.input is not None and listed.input:
+        cache_rates = {
+            name: rate for name, rate in listed.known().items() if name.startswith("cache_")
+        }
+        listed = listed.updated(
+            {name: rate * own.input / listed.input for name, rate in cache_rates.items()}
+        )
+    return listed.overlaid(own)
 
 
 def _weekly_mean(week: list[tuple[int, int, Rates]], name: str) -> Decimal:

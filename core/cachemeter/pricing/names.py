@@ -53,13 +53,12 @@ def _candidates(name: str, provider_hint: str | None) -> Iterator[tuple[types.Pr
 
 
 def _names_same_model(reference: str, info: types.ModelInfo) -> bool:
-    clauses = list(_leaves(info.match))
-    if any(
-        isinstance(clause, types.ClauseEquals | types.ClauseRegex) and clause.is_match(reference)
-        for clause in clauses
-    ):
-        return True
-    spellings = [info.id, *(text for clause in clauses for text in vars(clause).values())]
+    spellings = [info.id]
+    for clause in _leaves(info.match):
+        if not isinstance(clause, types.ClauseRegex):
+            spellings += vars(clause).values()
+        elif matched := re.search(clause.regex, reference):
+            spellings.append(matched[0])
     words = _words(reference) - _HARMLESS_WORDS
     return any(words <= _words(spelling.lower()) for spelling in spellings)
 

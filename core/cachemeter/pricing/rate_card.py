@@ -1,22 +1,35 @@
 """A user's own prices, which override the catalogue's or add models to it."""
 
 from datetime import date
-from typing import Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.quantities import parse_day
 from cachemeter.common.validation import Checked, Count, Price
 from cachemeter.pricing.rates import Rates
 
+ServiceTier = Literal["standard", "batch", "flex", "priority", "fast"]
+SERVICE_TIERS = get_args(ServiceTier)
+
 
 class CardRate(Checked):
-    """One line of a rate card, in US dollars. A rate left out is the catalogue's, or unknown."""
+    """One line of a rate card, in US dollars. A rate left out follows the catalogue."""
 
     model: str = Field(min_length=1, description="the model's name")
-    effective_from: date | None = None
+    effective_from: (
+        Annotated[
+            date,
+            Field(ge=date(2000, 1, 1), lt=date(2200, 1, 1)),
+            BeforeValidator(lambda day: parse_day(str(day))),
+        ]
+        | None
+    ) = None
     above_input_tokens: Count = 0
-    service_tier: Literal["standard", "batch", "flex", "priority", "fast"] = "standard"
+    service_tier: Annotated[ServiceTier, BeforeValidator(lambda tier: str(tier).lower())] = (
+        "standard"
+    )
     input_per_million: Price | None = None
     output_per_million: Price | None = None
     cache_read_per_million: Price | None = None

@@ -21,6 +21,11 @@ def plain(text: str) -> str:
     return _PUNCTUATION.sub(r"\\\g<0>", _FOUND_ANYWAY.sub("\u2060", printable))
 
 
+def trim_margins() -> None:
+    """Streamlit's margins would push the answer below the first screen of a laptop."""
+    st.html("<style>.stMainBlockContainer { padding: 4.5rem min(4vw, 3.5rem) 4rem }</style>")
+
+
 def answer(sentence: str) -> None:
     """The sentence that a page leads with."""
     st.subheader(plain(sentence), anchor=False)

@@ -1,0 +1,65 @@
+"""The price list and a model's price history, as tables and a chart."""
+
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, timedelta
+
+import altair as alt
+import pandas as pd
+
+from cachemeter.pricing.price_list import PriceRow
+from cachemeter.pricing.rates import Rates
+from cachemeter.reports.theme import TOKEN_COLOURS
+
+_MARGIN = timedelta(days=45)
+
+
+def price_table(rows: Sequence[PriceRow]) -> pd.DataFrame:
+    records = [
+        {
+            "Model": row.model.id,
+            **_by_class(row.rates),
+            "Minimum prefix": row.model.rules.minimum_prefix_tokens,
+        }
+        for row in rows
+    ]
+    return pd.DataFrame(records).convert_dtypes()
+
+
+def history_chart(history: Sequence[tuple[date | None, Rates]]) -> alt.Chart:
+    """Steps from shortly before the first change to shortly after today or the last."""
+    changes = [day for day, _ in history if day]
+    end = max(changes[-1], datetime.now(UTC).date()) + _MARGIN
+    points = [(day or changes[0] - _MARGIN, rates) for day, rates in history]
+    steps = pd.DataFrame(
+        {"day": day.isoformat(), "tokens": name, "rate": rate}
+        for day, rates in [*points, (end, history[-1][1])]
+        for name, rate in _by_class(rates).items()
+        if rate is not None
+    )
+    colours = {
+        str(name): colour for name, colour in TOKEN_COLOURS.items() if name in set(steps["tokens"])
+    }
+    chart: alt.Chart = (
+        alt.Chart(steps, height=260)
+        .mark_line(interpolate="step-after")
+        .encode(
+            alt.X("day:T", title="Date (UTC)")
+            .scale(type="utc")
+            .axis(format="%b %Y", tickCount="month"),
+            alt.Y("rate:Q", title="US dollars per million tokens"),
+            alt.Color("tokens:N", title=None)
+            .scale(domain=list(colours), range=list(colours.values()))
+            .legend(orient="bottom", columns=3),
+            tooltip=[
+                alt.Tooltip("tokens:N", title="Tokens"),
+                alt.Tooltip("rate:Q", title="$ per million"),
+            ],
+        )
+    )
+    return chart
+
+
+def _by_class(rates: Rates) -> dict[str, float | None]:
+    return {
+        str(name): None if rate is None else float(rate) for name, rate in rates.by_class().items()
+    }

@@ -1,0 +1,33 @@
+import io
+import zipfile
+
+import altair as alt
+import pandas as pd
+
+from cachemeter.reports.html import Figures, Heading, Picture, html_report
+from cachemeter.reports.spreadsheets import csv_bytes, xlsx_bytes
+
+TABLE = pd.DataFrame(
+    {"name": ["=1+1", "{=1+1}", "@x"], "=n": pd.array([-1, None, 3], dtype="Int64")}
+)
+
+
+def test_csv_defuses_formulas_but_not_numbers_and_leaves_unknown_blank():
+    lines = csv_bytes(TABLE).decode("utf-8-sig").splitlines()
+    assert lines == ["name,'=n", "'=1+1,-1", "{=1+1},", "'@x,3"]
+
+
+def test_xlsx_holds_text_and_no_formula():
+    workbook = zipfile.ZipFile(io.BytesIO(xlsx_bytes({"Table": TABLE})))
+    assert b"<f" not in workbook.read("xl/worksheets/sheet1.xml")
+    assert b"<t>=1+1</t>" in workbook.read("xl/sharedStrings.xml")
+
+
+def test_a_report_escapes_every_kind_of_block():
+    tag = "<script>"
+    table = pd.DataFrame({tag: [tag]})
+    chart = alt.Chart(pd.DataFrame({"x": [tag]})).mark_bar().encode(x="x:N")
+    page = html_report(
+        tag, [tag, [tag], Heading(tag), Figures({tag: tag}), table, Picture(chart, tag)]
+    )
+    assert (page.count(tag), page.count("&lt;script&gt;")) == (0, 10)
