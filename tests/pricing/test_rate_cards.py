@@ -47,6 +47,7 @@ def test_a_saved_card_opens_unchanged():
     [
         "model,effective_from,input_per_million\nm,2027-01-31,2.5\n",
         "Our prices;;\r\n\r\nModel;Effective from;Input\r\nm;31.01.2027;2,50\r\n;;\r\n",
+        "model;effective_from;input;output;owner\nm;2027-01-31;2,500;7,5;ops\nTotal;;2,5;7,5;\n",
         "MODEL\teffectiveFrom\tinputPerMillion\tNotes\nm\t31 Jan 2027\t$2.50\tagreed\n",
     ],
 )

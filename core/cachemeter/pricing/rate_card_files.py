@@ -13,7 +13,10 @@ from cachemeter.common.validation import snake_case
 from cachemeter.pricing.rate_card import CardRate, RateCard
 
 MAX_CARD_BYTES = 2 * MIB
-_IGNORED_COLUMNS = {"", "note", "notes", "comment", "comments"}
+_ABOUT_RATES = re.compile(
+    "in.?p|out|cach|read|writ|price|rate|cost|mill|token|tier|from|date|effect|until|curr|discount"
+)
+_CLEAR_DECIMAL_COMMA = re.compile(r"[;\t]\d+,\d\d?\b")
 
 
 def load_rate_card(path: StrPath) -> RateCard:
@@ -74,15 +77,22 @@ def _csv_rows(text: str, source: str) -> Iterator[tuple[str, dict[str, str]]]:
             break
     else:
         raise InputError(f"{source} is not a rate card: no header has a `model` column.")
-    named = [name for name in header if name not in _IGNORED_COLUMNS]
+    # A column that could be a misspelt or unsupported rate is kept, so that it gets an error.
+    named = [name for name in header if name in CardRate.model_fields or _ABOUT_RATES.search(name)]
     if len(set(named)) < len(named):
         raise InputError(f"{source} has the column {quoted(max(named, key=named.count))} twice.")
+    decimal_comma = delimiter != "," and _CLEAR_DECIMAL_COMMA.search(text)
     for row in reader:
         place = f"{source}, line {reader.line_num}"
         if any(cell.strip() for cell in row[len(header) :]):
             raise InputError(f"{place} has more cells than the header.")
-        cells = zip(header, map(str.strip, row), strict=False)
-        yield place, {name: cell for name, cell in cells if name in named}
+        cells = {
+            name: cell.replace(",", ".") if decimal_comma and "per_million" in name else cell
+            for name, cell in zip(header, map(str.strip, row), strict=False)
+            if name in named
+        }
+        if cells.get("model", "").lower() != "total":
+            yield place, cells
 
 
 def _field_for(heading: str) -> str:
