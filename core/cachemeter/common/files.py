@@ -20,6 +20,10 @@ DATA_DIR = APP_DIR / "data"
 
 def decode_text(data: bytes, source: str) -> str:
     """Text from bytes saved as UTF-8, UTF-16 or Windows-1252, with its line ends untouched."""
+    return data.decode(encoding_of(data, source)).removeprefix("\ufeff")
+
+
+def encoding_of(data: bytes, source: str) -> str:
     from charset_normalizer import from_bytes
 
     # The high threshold keeps every reading that decodes, so that valid UTF-8 always wins.
@@ -27,7 +31,7 @@ def decode_text(data: bytes, source: str) -> str:
     best = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if best is None or "\0" in str(best):
         raise InputError(f"{source} is not a text file.")
-    return str(best)
+    return best.encoding
 
 
 def read_text(path: StrPath, max_bytes: int) -> str:

@@ -1,30 +1,54 @@
-"""The DuckDB database that holds one load's request table."""
+"""The DuckDB database that holds one load's request table, and its private folder."""
 
+import shutil
+import tempfile
+import weakref
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from cachemeter.logs.table import COLUMNS
+from cachemeter.logs.loading.report import LoadReport
+from cachemeter.logs.sql import definitions
+from cachemeter.logs.table import BILLED_TYPES, TYPES
 from cachemeter.pricing.book import PriceBook
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from cachemeter.logs.loading.staging import Origin
+
 Parameters = Mapping[str, object] | None
 
 
 class LogStore:
-    """Each query takes its own cursor, so threads can share a store."""
+    """Each query takes its own cursor, so threads can share a store.
 
-    def __init__(self, book: PriceBook | None = None) -> None:
+    `requests` is a view once logs are loaded. The folder takes whatever outgrows memory, and
+    goes when the store is closed, collected, or the process ends.
+    """
+
+    def __init__(self, book: PriceBook | None = None, memory_limit: str | None = None) -> None:
         self.book = book or PriceBook()
+        self.report = LoadReport()
+        self.origins: list[Origin] = []
+        self.folder = Path(tempfile.mkdtemp(prefix="cachemeter-"))
+        self._remove_folder = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
         self.connection = duckdb.connect(
-            config={"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+            config={
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "python_enable_replacements": False,
+                "temp_directory": str(self.folder / "spill"),
+                **({"memory_limit": memory_limit} if memory_limit else {}),
+            }
         )
-        self.connection.execute("SET GLOBAL TimeZone = 'UTC'")
-        columns = ", ".join(f'"{name}" {column.type}' for name, column in COLUMNS.items())
-        self.connection.execute(f"CREATE TABLE requests ({columns})")
+        self.connection.execute(f"""
+            SET GLOBAL TimeZone = 'UTC';
+            CREATE TABLE requests ({definitions(TYPES)});
+            CREATE TABLE billed ({definitions(BILLED_TYPES)});
+        """)
 
     def records(self, sql: str, parameters: Parameters = None) -> list[dict[str, Any]]:
         with self.connection.cursor() as cursor:
@@ -35,3 +59,7 @@ class LogStore:
     def frame(self, sql: str, parameters: Parameters = None) -> "pd.DataFrame":
         with self.connection.cursor() as cursor:
             return cursor.execute(sql, parameters).df()
+
+    def close(self) -> None:
+        self.connection.close()
+        self._remove_folder()

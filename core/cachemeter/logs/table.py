@@ -22,6 +22,8 @@ COLUMNS = {
     "provider": Column("VARCHAR", "Who served the request"),
     "service_tier": Column("VARCHAR", "standard, batch, flex, priority or fast"),
     "region": Column("VARCHAR", "Where it was served"),
+    "deployment": Column("VARCHAR", "The deployment that the gateway selected"),
+    "exclusion_reasons": Column("VARCHAR[]", "Why the gateway passed over other deployments"),
     "key_id": Column("VARCHAR", "NULL when the request had no key"),
     "key_name": Column("VARCHAR", "NULL beside an id when the key was deleted or never named"),
     "project_id": Column("VARCHAR", "NULL when the request had no project"),
@@ -49,11 +51,15 @@ COLUMNS = {
     "output_tokens": Column("BIGINT", "Reasoning included, once"),
     "reasoning_tokens": Column("BIGINT", "The part of the output that was reasoning"),
     "total_tokens": Column("BIGINT", "Input + output, or the log's total where a part is unknown"),
+    "max_output_tokens": Column("BIGINT", "The most output that the request allowed"),
+    "tier_input_tokens": Column("BIGINT", "For a bucket: a request size in its stated price tier"),
+    "usage_fault": Column("VARCHAR", "Why the row's measurements cannot be priced"),
     "tokens_estimated": Column("BOOLEAN", "The counts are the gateway's estimate"),
     "units": Column("MAP(VARCHAR, DOUBLE)", "Other quantities, such as web_searches"),
     "is_byok": Column("BOOLEAN", "The provider billed the user directly"),
     "reported_cost": Column("DOUBLE", "The cost in the log, in `currency`"),
     "catalogue_cost_usd": Column("DOUBLE", "Tokens × rates at the request's date"),
+    "conservative_cost_usd": Column("DOUBLE", "With a cold cache and the maximum output"),
     "cost": Column("DOUBLE", "The reported cost, or else the catalogue's; NULL is unpriced"),
     "currency": Column("VARCHAR", "Of `cost`"),
     "cost_source": Column("VARCHAR", "reported or catalogue"),
@@ -65,8 +71,20 @@ COLUMNS = {
     "output_rate": Column("DOUBLE", "As for input_rate"),
     "attempts": Column(
         "STRUCT(provider VARCHAR, model VARCHAR, succeeded BOOLEAN, error VARCHAR, "
-        "input_tokens BIGINT, output_tokens BIGINT, total_ms DOUBLE, cost_usd DOUBLE)[]",
+        "input_tokens BIGINT, output_tokens BIGINT, total_ms DOUBLE, cost_usd DOUBLE, "
+        "cache_read_tokens BIGINT)[]",
         "Each provider attempt, where the log lists them",
     ),
     "metadata": Column("JSON", "The log's tags, as an object"),
+}
+TYPES = {name: column.type for name, column in COLUMNS.items()}
+
+# The `billed` table holds the lines of providers' cost exports, apart from the requests.
+BILLED_TYPES = {
+    **{
+        name: TYPES[name]
+        for name in ("timestamp", "bucket_seconds", "format", "file", "model", "provider")
+    },
+    **{name: TYPES[name] for name in ("key_id", "project_id", "reported_cost", "currency")},
+    "line_item": "VARCHAR",
 }

@@ -1,0 +1,5 @@
+"""`cachemeter logs check` and `logs export`."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,151 @@
+"""The paths and options that every command takes when it loads logs."""
+
+import inspect
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from cachemeter.cli.console import RateCardOption
+from cachemeter.common.errors import InputError, fields_named, quoted
+
+if TYPE_CHECKING:
+    from cachemeter.logs.explorer import Logs
+    from cachemeter.logs.loading.runner import Progress
+
+Command = Callable[..., None]
+
+_FLAGS = {
+    "columns": "--map",
+    "aliases": "--alias",
+    "assumeModel": "--assume-model",
+    "dateOrder": "--date-order",
+    "decimalMark": "--decimal-mark",
+    "memoryLimit": "--memory-limit",
+}
+_QUIET_SECONDS = 0.5
+
+
+def open_logs(
+    paths: Annotated[
+        list[str],
+        typer.Argument(metavar="PATH...", help="Files, folders or globs; - is standard input."),
+    ],
+    rate_card: RateCardOption = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option("--map", metavar="FIELD=COLUMN", help="Read a field from a table's column."),
+    ] = None,
+    aliases: Annotated[
+        list[str] | None,
+        typer.Option("--alias", metavar="NAME=MODEL", help="Price a name in the log as a model."),
+    ] = None,
+    assume_model: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Price rows that name no model as this.")
+    ] = None,
+    date_order: Annotated[
+        str | None, typer.Option(metavar="day-first|month-first", help="How to read 03/04/2026.")
+    ] = None,
+    decimal_mark: Annotated[
+        str | None, typer.Option(metavar="dot|comma", help="How to read 1,234.")
+    ] = None,
+    mapping: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Saved column mappings and aliases.")
+    ] = None,
+    memory_limit: Annotated[
+        str | None, typer.Option(metavar="SIZE", help="Spill to disk past this, such as 4GB.")
+    ] = None,
+) -> "Logs":
+    from cachemeter.logs.load import load_logs
+
+    with fields_named(lambda field: _FLAGS.get(field, field)), _progress_bar() as progress:
+        return load_logs(
+            [sys.stdin.buffer if path == "-" else path for path in paths],
+            rate_card=rate_card,
+            columns=_pairs(columns, "--map", "input_tokens=Prompt"),
+            aliases=_pairs(aliases, "--alias", "prod-chat=gpt-4o"),
+            assume_model=assume_model,
+            date_order=date_order,
+            decimal_mark=decimal_mark,
+            mapping=mapping,
+            memory_limit=memory_limit,
+            progress=progress,
+        )
+
+
+def loads_logs(command: Command) -> Command:
+    """Give a command the options of `open_logs`, and pass it the logs as its first argument.
+
+    Where that argument defaults to None, the paths are optional. A command that has its own
+    `rate_card` parameter is passed that too.
+    """
+    first, *own = inspect.signature(command).parameters.values()
+    paths, *shared = inspect.signature(open_logs).parameters.values()
+    if first.default is None:
+        help_text = "Logs for the Logs page and the HTTP API."
+        argument = typer.Argument(metavar="[LOG_PATH]...", help=help_text)
+        paths = paths.replace(default=None, annotation=Annotated[list[str] | None, argument])
+    parameters = {p.name: p.replace(kind=p.KEYWORD_ONLY) for p in (paths, *own, *shared)}
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        options = {p.name: given[p.name] for p in shared}
+        with _exit_on_termination():
+            logs = open_logs(given["paths"], **options) if given["paths"] else None
+            command(logs, **{p.name: given[p.name] for p in own})
+
+    run.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
+    run.__annotations__ = {name: p.annotation for name, p in parameters.items()}
+    return run
+
+
+def _pairs(given: list[str] | None, flag: str, example: str) -> dict[str, str]:
+    for text in given or ():
+        if "=" not in text:
+            raise InputError(f"{flag} takes a pair such as {example}, not {quoted(text)}.")
+    split = (text.partition("=") for text in given or ())
+    return {name.strip(): value.strip() for name, _, value in split}
+
+
+@contextmanager
+def _exit_on_termination() -> Iterator[None]:
+    """By default these signals end the process at once, and leave its temporary files."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    unhandled = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in unhandled:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in unhandled:
+            signal.signal(number, signal.SIG_DFL)
+
+
+@contextmanager
+def _progress_bar() -> Iterator["Progress | None"]:
+    """On a terminal only, and only once the load has taken a noticeable time."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress as Bar
+
+    bar = Bar(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task = bar.add_task("", total=1)
+    started = time.monotonic()
+
+    def show(share: float, label: str) -> None:
+        bar.update(task, completed=share, description=label)
+        if time.monotonic() - started > _QUIET_SECONDS:
+            bar.start()
+
+    try:
+        yield show
+    finally:
+        bar.live.stop()

@@ -1,0 +1,57 @@
+"""Loading exported logs, in any mix of formats, into one priced request table."""
+
+from collections.abc import Iterable, Mapping
+
+from cachemeter.common.errors import InputError
+from cachemeter.common.files import StrPath
+from cachemeter.logs.explorer import Logs
+from cachemeter.logs.formats.table import check_fields
+from cachemeter.logs.loading.engine import fill
+from cachemeter.logs.loading.files import Source, find_files
+from cachemeter.logs.loading.options import LoadOptions, load_mapping
+from cachemeter.logs.loading.runner import Progress, running
+from cachemeter.logs.store import LogStore
+from cachemeter.pricing.book import PriceBook
+from cachemeter.pricing.rate_card import RateCard
+
+
+def load_logs(
+    paths: Source | Iterable[Source],
+    *,
+    rate_card: RateCard | StrPath | None = None,
+    columns: Mapping[str, str] | None = None,
+    aliases: Mapping[str, str] | None = None,
+    assume_model: str | None = None,
+    date_order: str | None = None,
+    decimal_mark: str | None = None,
+    mapping: LoadOptions | StrPath | None = None,
+    memory_limit: str | None = None,
+    progress: Progress | None = None,
+) -> Logs:
+    """Load files, folders, globs or open binary files, whatever their format.
+
+    `columns` names a table's column for a field, as in {"input_tokens": "Tokens sent"}, and
+    `aliases` the model to price a name as. `mapping` is a saved file of such options, which the
+    other arguments override. `logs.store.report` says what was read and what was left out.
+    """
+    saved = mapping if isinstance(mapping, LoadOptions | None) else load_mapping(mapping)
+    given = {
+        "columns": columns or {},
+        "aliases": aliases or {},
+        "assumeModel": assume_model,
+        "dateOrder": date_order,
+        "decimalMark": decimal_mark,
+    }
+    options = (saved or LoadOptions()).updated(LoadOptions.check(given))
+    check_fields(options.columns)
+    store = LogStore(PriceBook.open(rate_card), memory_limit)
+    try:
+        with running(store, progress) as runner:
+            runner.step("Opening", until=0)
+            fill(store, runner, find_files(paths, store.folder), options)
+    except BaseException as error:
+        store.close()
+        if isinstance(error, OSError):
+            raise InputError(f"Cannot load the logs: {error.strerror}.") from None
+        raise
+    return Logs(store)

@@ -1,0 +1,1 @@
+"""From files to the request table: find, recognise, read, account for, and report."""

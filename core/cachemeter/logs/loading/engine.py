@@ -1,0 +1,128 @@
+"""One load, from the files that were found to a full store."""
+
+import json
+from collections import defaultdict
+
+from cachemeter.common.errors import InputError, quoted
+from cachemeter.logs.formats.base import Format, plain_name
+from cachemeter.logs.loading import accounting, publishing, tally
+from cachemeter.logs.loading.detection import Detector
+from cachemeter.logs.loading.files import Found
+from cachemeter.logs.loading.options import LoadOptions
+from cachemeter.logs.loading.readers import Reader
+from cachemeter.logs.loading.report import LoadReport, SkippedFile, TableLayout
+from cachemeter.logs.loading.runner import Runner
+from cachemeter.logs.loading.staging import Origin, Stager
+from cachemeter.logs.rate_bands import Matcher
+from cachemeter.logs.sql import literal
+from cachemeter.logs.store import LogStore
+from cachemeter.logs.table import BILLED_TYPES
+
+_READING_SHARE = 0.7
+
+
+class MappingNeededError(InputError):
+    """The files are tables, but no column has a name that says what it measures."""
+
+    code = "mapping_needed"
+    tables: tuple[TableLayout, ...] = ()
+
+
+def fill(store: LogStore, runner: Runner, found: Found, options: LoadOptions) -> None:
+    report = store.report
+    report.skipped_files += found.skipped
+    report.reading_notes += found.notes
+    matcher = Matcher(store.book, options)
+    stager = Stager(runner, options, store.folder)
+    batches = _recognise(runner, found, options, report)
+    total_bytes, bytes_read = sum(map(_size, batches)) or 1, 0
+    for batch in batches:
+        bytes_read += _size(batch)
+        runner.step("Reading", until=_READING_SHARE * bytes_read / total_bytes)
+        stager.add(batch)
+    report.skipped_files += stager.skipped
+    if not stager.stages:
+        raise _nothing_to_load(report)
+
+    runner.step("Checking", until=0.75)
+    given = {name for stage in stager.stages for name in stage.columns}
+    accounting.unite_stages(runner, stager.stages)
+    store.origins = tally.tally_rows(runner, stager.origins, report)
+    if report.rows_read == report.rejected_rows > 0:
+        first = report.rejections[0]
+        raise InputError(
+            f"No row could be read. {quoted(first.file, 200)}, line {first.line}: {first.reason}"
+        )
+    report.duplicate_rows = accounting.drop_duplicates(runner)
+    if "expected_rows" in given:
+        report.reading_notes += tally.missing_pages(runner)
+    excludes_cache, notes = accounting.settle_input_reading(runner, given)
+    report.reading_notes += notes
+
+    runner.step("Pricing", until=1)
+    names = literal(json.dumps([origin.file.name for origin in store.origins], ensure_ascii=False))
+    file = f"""from_json({names}, '["VARCHAR"]')[file_id + 1] AS file"""
+    if "kind" in given:
+        report.not_request_rows += runner.value(f"""
+            INSERT INTO billed SELECT {", ".join(BILLED_TYPES)}
+            FROM (SELECT *, {file} FROM kept WHERE kind = 'billed')
+        """)
+    rows = f"SELECT *, {file} FROM ({accounting.accounted(excludes_cache)})"
+    publishing.publish(runner, rows, given, matcher)
+    publishing.report_prices(runner, report)
+
+
+def _recognise(
+    runner: Runner, found: Found, options: LoadOptions, report: LoadReport
+) -> list[list[Origin]]:
+    """The files, in batches that can each be read by one query."""
+    detector = Detector(runner, options)
+    batches: dict[tuple[Reader, Format], list[Origin]] = defaultdict(list)
+    for file in found.files:
+        try:
+            detected = detector.detect(file)
+        except InputError as error:
+            report.skipped_files.append(SkippedFile(file.name, str(error)))
+            continue
+        if detected.table:
+            report.tables.append(detected.table)
+        if detected.format:
+            origin = Origin(file, detected.reader, detected.format)
+            batches[detected.reader, detected.format].append(origin)
+        else:
+            reason = f"{quoted(file.name, 200)} has no column that is known as tokens or cost."
+            report.skipped_files.append(SkippedFile(file.name, reason))
+    _check_mapped_columns_exist(options, report.tables)
+    return list(batches.values())
+
+
+def _check_mapped_columns_exist(options: LoadOptions, tables: list[TableLayout]) -> None:
+    used = {field for table in tables for field in table.fields}
+    present = {plain_name(name.rpartition(".")[2]) for table in tables for name in table.columns}
+    for field, column in options.columns.items():
+        found = field in used and plain_name(column.rpartition(".")[2]) in present
+        if tables and column and not found:
+            raise _mapping_needed(
+                f"There is no column {quoted(column)} to read {field} from.", tables
+            )
+
+
+def _nothing_to_load(report: LoadReport) -> InputError:
+    if not report.skipped_files:
+        return InputError("There is no log file to load.")
+    reasons = " ".join(report.notes)
+    return _mapping_needed(reasons, report.tables) if report.tables else InputError(reasons)
+
+
+def _mapping_needed(problem: str, tables: list[TableLayout]) -> InputError:
+    names = ", ".join(quoted(name, 40) for name in tables[0].columns[:30])
+    error = MappingNeededError(
+        f"{problem} The columns are {names}. "
+        "Say which is which with `columns`, such as input_tokens=NAME."
+    )
+    error.tables = tuple(tables)
+    return error
+
+
+def _size(batch: list[Origin]) -> int:
+    return sum(origin.file.path.stat().st_size for origin in batch)

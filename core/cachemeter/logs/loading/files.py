@@ -1,0 +1,166 @@
+"""From paths, folders, globs, archives and workbooks to plain files that DuckDB can read."""
+
+import glob
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+from uuid import uuid4
+
+from cachemeter.common.errors import InputError, InputTooLargeError, quoted
+from cachemeter.common.files import StrPath
+from cachemeter.logs.loading import archives
+from cachemeter.logs.loading.encodings import as_utf8
+from cachemeter.logs.loading.report import SkippedFile
+
+# A path, or an open binary file such as an upload or standard input.
+Source = StrPath | IO[bytes]
+
+_LOG_SUFFIX = re.compile(r"\.(jsonl?|ndjson|log|txt|[ct]sv|parquet|xlsx|gz|zip)(\.\d+)?$", re.I)
+_MAX_NESTING = 3
+
+
+@dataclass(frozen=True)
+class LogFile:
+    name: str
+    """As the user knows it."""
+    path: Path
+    is_parquet: bool = False
+
+
+@dataclass
+class Found:
+    files: list[LogFile] = field(default_factory=list)
+    skipped: list[SkippedFile] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def find_files(sources: Source | Iterable[Source], folder: Path) -> Found:
+    """Every file that `sources` hold, unpacked into `folder` where need be.
+
+    A file is Parquet, or text that starts as UTF-8; `as_utf8(..., whole=True)` makes sure of
+    the rest. A source that is missing is an error, and a file that is unreadable is skipped.
+    """
+    one = isinstance(sources, str | os.PathLike) or hasattr(sources, "read")
+    given: list[Source] = [sources] if one else list(sources)  # type: ignore[list-item, arg-type]
+    if not given:
+        raise InputError("Name at least one log file or folder.")
+    finder = _Finder(folder)
+    seen = set()
+    for source in given:
+        for name, path in finder.expand(source):
+            status = path.stat()
+            # A folder and a file inside it name that file twice, which is not twice the traffic.
+            if (identity := (status.st_dev, status.st_ino or path)) not in seen:
+                seen.add(identity)
+                finder.add(name, path, archives.Allowance(name, status.st_size))
+    return finder.found
+
+
+class _Finder:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.found = Found()
+
+    def expand(self, source: Source) -> Iterator[tuple[str, Path]]:
+        if not isinstance(source, str | os.PathLike):
+            if not hasattr(source, "read"):
+                raise InputError(f"{quoted(source)} is not a path or an open file.")
+            name = getattr(source, "name", None)
+            named = isinstance(name, str) and name != "<stdin>"
+            yield str(name) if named else "standard input", self._saved(source)
+            return
+        text = os.path.expanduser(source)  # noqa: PTH111
+        matches = [text] if os.path.exists(text) else sorted(glob.glob(text, recursive=True))  # noqa: PTH110, PTH207
+        if not matches:
+            raise InputError(f"There is no file or folder at {quoted(source, 200)}.")
+        for path in map(Path, matches):
+            if path.is_dir():
+                yield from ((str(inside), inside) for inside in _logs_under(path))
+            elif path.is_file():
+                yield str(path), path
+            elif path.is_fifo():
+                with path.open("rb") as pipe:
+                    yield str(path), self._saved(pipe)
+
+    def add(self, name: str, path: Path, allowance: archives.Allowance, depth: int = 0) -> None:
+        try:
+            self._add(name, path, allowance, depth)
+        except InputError as error:
+            if depth and isinstance(error, InputTooLargeError):
+                raise
+            self.found.skipped.append(SkippedFile(name, str(error)))
+        except PermissionError:
+            reason = f"Cannot read {quoted(name, 200)}: permission denied."
+            self.found.skipped.append(SkippedFile(name, reason))
+
+    def _add(self, name: str, path: Path, allowance: archives.Allowance, depth: int) -> None:
+        if depth > _MAX_NESTING:
+            raise InputError(f"{quoted(name, 200)} is inside too many archives.")
+        with path.open("rb") as file:
+            magic = file.read(4)
+        if magic.startswith(b"\x1f\x8b"):
+            unpacked = self._new_path()
+            if not archives.gunzip(path, unpacked, name, allowance):
+                self.found.notes.append(f"{quoted(name, 200)} is cut off, so its end is missing.")
+            self.add(name, unpacked, allowance, depth + 1)
+        elif magic in (b"PK\x03\x04", b"PK\x05\x06"):
+            for member, unpacked in self._members(name, path, allowance):
+                self.add(member, unpacked, allowance, depth + 1)
+        elif magic == b"PAR1":
+            self.found.files.append(LogFile(name, self._plainly_named(path), is_parquet=True))
+        else:
+            text = as_utf8(path, self.folder, name)
+            self.found.files.append(LogFile(name, self._plainly_named(text)))
+
+    def _members(
+        self, name: str, path: Path, allowance: archives.Allowance
+    ) -> list[tuple[str, Path]]:
+        with archives.open_zip(path, name, allowance) as archive:
+            if "xl/workbook.xml" in archive.namelist():
+                from cachemeter.logs.loading.workbooks import sheets_as_csv
+
+                return sheets_as_csv(path, name, self.folder)
+            members = []
+            for member in sorted(archive.infolist(), key=lambda member: member.filename):
+                if _is_log_name(member.filename.rpartition("/")[2]):
+                    with archive.open(member) as packed:
+                        members.append((f"{name}/{member.filename}", self._saved(packed)))
+        if not members:
+            raise InputError(f"{quoted(name, 200)} holds no log files.")
+        return members
+
+    def _saved(self, stream: IO[bytes]) -> Path:
+        path = self._new_path()
+        with path.open("wb") as copy:
+            shutil.copyfileobj(stream, copy)
+        return path
+
+    def _plainly_named(self, path: Path) -> Path:
+        """DuckDB takes * ? and [ for a pattern, and refuses a name that is not Unicode."""
+        if not re.search(r"[*?\[\ud800-\udfff]", str(path.absolute())):
+            return path.absolute()
+        return Path(shutil.copyfile(path, self._new_path()))
+
+    def _new_path(self) -> Path:
+        return self.folder / uuid4().hex
+
+
+def _logs_under(folder: Path) -> list[Path]:
+    paths = [
+        path
+        for parent, _, names in os.walk(folder)
+        for name in names
+        if _is_log_name(name) and (path := Path(parent, name)).is_file()
+    ]
+    if not paths:
+        raise InputError(f"The folder {quoted(folder, 200)} holds no log files.")
+    return sorted(paths, key=str)
+
+
+def _is_log_name(name: str) -> bool:
+    """Hidden files and Excel's lock files are not."""
+    return bool(_LOG_SUFFIX.search(name)) and not name.startswith((".", "~$"))

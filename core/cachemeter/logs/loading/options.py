@@ -1,0 +1,54 @@
+"""What a user can tell a load about their files, and the mapping file that keeps it."""
+
+import json
+import tomllib
+from typing import Literal, Self
+
+from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.files import MIB, StrPath, read_text
+from cachemeter.common.validation import Checked
+
+
+class LoadOptions(Checked):
+    version: Literal[1] = 1
+    date_order: Literal["day-first", "month-first"] | None = None
+    decimal_mark: Literal["dot", "comma"] | None = None
+    assume_model: str | None = None
+    """The model to price rows as, where they name none."""
+    columns: dict[str, str] = {}
+    """For a table in no known format: the column that holds each field. Blank is none."""
+    aliases: dict[str, str] = {}
+    """For a model's name in the log, the model to price it as."""
+
+    def updated(self, other: "LoadOptions") -> Self:
+        """These options, except where `other` says something."""
+        return self.model_copy(
+            update=other.model_dump(exclude_none=True)
+            | {"columns": self.columns | other.columns, "aliases": self.aliases | other.aliases}
+        )
+
+    def to_toml(self) -> str:
+        lines = []
+        for name, value in self.model_dump(exclude_none=True).items():
+            if not isinstance(value, dict):
+                lines.append(f"{name} = {_toml(value)}")
+            elif value:
+                lines += ["", f"[{name}]", *(f"{_toml(k)} = {_toml(v)}" for k, v in value.items())]
+        return "\n".join(lines) + "\n"
+
+
+def load_mapping(path: StrPath) -> LoadOptions:
+    return parse_mapping(read_text(path, MIB), str(path))
+
+
+def parse_mapping(text: str, file_name: str) -> LoadOptions:
+    try:
+        return LoadOptions.check(tomllib.loads(text))
+    except (tomllib.TOMLDecodeError, InputError) as error:
+        reason = str(error).replace("`", "").rstrip(".")
+        raise InputError(f"{quoted(file_name, 200)} is not a mapping file: {reason}.") from None
+
+
+def _toml(value: object) -> str:
+    """JSON's strings are TOML's, but for the delete character."""
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

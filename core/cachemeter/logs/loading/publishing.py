@@ -1,0 +1,57 @@
+"""The last step of a load: price the requests, and put them where queries look."""
+
+from collections.abc import Collection
+
+from cachemeter.logs.costs import PRICED_COLUMNS, priced
+from cachemeter.logs.loading.report import LoadReport, ModelMatch, Unpriced
+from cachemeter.logs.loading.runner import Runner
+from cachemeter.logs.rate_bands import Matcher, make_bands
+from cachemeter.logs.sql import identifier, select_list
+from cachemeter.logs.table import TYPES
+
+# Accounting fills these whatever the format gives.
+_ALWAYS = ["row_id", "requests", "format", "file", "service_tier", "succeeded", "termination_reason", "input_tokens", "uncached_tokens", "total_tokens", "usage_fault", "currency"]
+
+
+def publish(runner: Runner, rows: str, given: Collection[str], matcher: Matcher) -> None:
+    """Make the view `requests`. A column that no format gave takes no memory."""
+    make_bands(runner, rows, matcher, "rate_bands")
+    stored = {*given, *_ALWAYS, *PRICED_COLUMNS}
+    if "max_output_tokens" in given:
+        stored.add("conservative_cost_usd")
+    values = {name: f"{identifier(name)}::{TYPES[name]}" for name in TYPES if name in stored}
+    with_prices = priced(rows, "rate_bands", with_units="units" in given)
+    runner.run(f"CREATE TABLE loaded AS SELECT {select_list(values)} FROM ({with_prices})")
+    show_as_requests(runner, "loaded", values)
+
+
+def show_as_requests(runner: Runner, source: str, present: Collection[str]) -> None:
+    values = {n: identifier(n) if n in present else f"NULL::{kind}" for n, kind in TYPES.items()}
+    runner.run(f"""
+        DROP TABLE requests;
+        CREATE VIEW requests AS SELECT {select_list(values)} FROM {source}
+    """)
+
+
+def report_prices(runner: Runner, report: LoadReport) -> None:
+    groups = runner.rows("""
+        SELECT
+            coalesce(upstream_model, model), priced_as,
+            if(cost IS NULL, unpriced_reason, NULL),
+            count(*), sum(total_tokens),
+            count_if(timestamp IS NULL AND cost_source = 'catalogue')
+        FROM requests GROUP BY ALL ORDER BY count(*) DESC, 1, 2, 3
+    """)
+    rows_by_match: dict[tuple[str | None, str | None], int] = {}
+    for name, priced_as, _, rows, *_ in groups:
+        rows_by_match[name, priced_as] = rows_by_match.get((name, priced_as), 0) + rows
+    report.kept_rows = sum(rows_by_match.values())
+    report.models = [ModelMatch(*match, rows) for match, rows in rows_by_match.items()]
+    report.unpriced = [
+        Unpriced(name, reason, rows, tokens)
+        for name, _, reason, rows, tokens, _ in groups
+        if reason
+    ]
+    report.pricing_notes = []
+    if any(group[-1] for group in groups):
+        report.pricing_notes.append("Rows with no time were priced at today's rates.")

@@ -1,0 +1,102 @@
+"""What a load found, kept and left out."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from cachemeter.common.formatting import counted
+
+MAX_LISTED_REJECTIONS = 1_000
+
+
+@dataclass(frozen=True)
+class FileRead:
+    file: str
+    format: str
+    rows_read: int
+    rejected_rows: int
+
+
+@dataclass(frozen=True)
+class SkippedFile:
+    file: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Rejection:
+    file: str
+    line: int
+    """In a JSON document or a Parquet file, the record's number."""
+    reason: str
+
+
+@dataclass(frozen=True)
+class ModelMatch:
+    name: str | None
+    priced_as: str | None
+    rows: int
+
+
+@dataclass(frozen=True)
+class Unpriced:
+    name: str | None
+    reason: str
+    rows: int
+    tokens: int | None
+
+
+@dataclass(frozen=True)
+class TableLayout:
+    """A table in no known format: its columns, and the field that each was read as."""
+
+    file: str
+    columns: tuple[str, ...]
+    fields: dict[str, str]
+
+
+@dataclass
+class LoadReport:
+    """Rows read = kept + duplicates + rejected + not requests."""
+
+    files: list[FileRead] = field(default_factory=list)
+    skipped_files: list[SkippedFile] = field(default_factory=list)
+    kept_rows: int = 0
+    duplicate_rows: int = 0
+    not_request_rows: int = 0
+    rejections: list[Rejection] = field(default_factory=list)
+    """The first `MAX_LISTED_REJECTIONS` of them."""
+    models: list[ModelMatch] = field(default_factory=list)
+    unpriced: list[Unpriced] = field(default_factory=list)
+    """Rows with neither a reported cost nor a catalogue one."""
+    tables: list[TableLayout] = field(default_factory=list)
+    reading_notes: list[str] = field(default_factory=list)
+    pricing_notes: list[str] = field(default_factory=list)
+
+    @property
+    def rows_read(self) -> int:
+        return sum(file.rows_read for file in self.files)
+
+    @property
+    def rejected_rows(self) -> int:
+        return sum(file.rejected_rows for file in self.files)
+
+    @property
+    def unpriced_rows(self) -> int:
+        return sum(group.rows for group in self.unpriced)
+
+    @property
+    def formats(self) -> list[str]:
+        return list(dict.fromkeys(file.format for file in self.files))
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences that a reader of any total should see."""
+        skipped = [entry.reason for entry in self.skipped_files[:3]]
+        if more := len(self.skipped_files[3:]):
+            skipped.append(f"The load report lists {counted(more, 'more skipped file')}.")
+        return [*skipped, *self.reading_notes, *self.pricing_notes]
+
+    def to_dict(self) -> dict[str, Any]:
+        listed = {name: v for name, v in asdict(self).items() if not name.endswith("_notes")}
+        totals = ("rows_read", "rejected_rows", "unpriced_rows", "formats", "notes")
+        return {name: getattr(self, name) for name in totals} | listed

@@ -1,0 +1,198 @@
+"""Running a format's mapping over its files, into one staged table for each batch."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import duckdb
+
+from cachemeter.common.errors import InputError, quoted
+from cachemeter.logs.formats.base import OUTPUTS, Format, Shape
+from cachemeter.logs.loading.cells import Conversion
+from cachemeter.logs.loading.conventions import AmbiguousError, settle_conventions
+from cachemeter.logs.loading.detection import json_fault
+from cachemeter.logs.loading.encodings import as_utf8
+from cachemeter.logs.loading.files import LogFile
+from cachemeter.logs.loading.options import LoadOptions
+from cachemeter.logs.loading.readers import CsvReader, JsonReader, Reader, ending
+from cachemeter.logs.loading.report import SkippedFile
+from cachemeter.logs.loading.runner import OutOfRoomError, Runner
+from cachemeter.logs.loading.values import PLAIN_MACROS, WRITTEN_MACROS
+from cachemeter.logs.sql import identifier, literal, select_list
+
+# What DuckDB raises for what a file holds, as against a mistake in a query.
+_BAD_DATA = (duckdb.InvalidInputException, duckdb.DataError, duckdb.IOException)
+_WHOLE_LIMITS = {"BIGINT": 10**15, "INTEGER": 2 * 10**9}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """One file, and how it is read."""
+
+    file: LogFile
+    reader: Reader
+    format: Format
+    first_row_id: int = 0
+
+
+@dataclass(frozen=True)
+class Stage:
+    table: str
+    format: Format
+    columns: tuple[str, ...]
+    rows: int
+
+
+@dataclass
+class Stager:
+    """Fills `stages`, and the table `left_out` with the rows that never reach a mapping."""
+
+    runner: Runner
+    options: LoadOptions
+    folder: Path
+    origins: list[Origin] = field(default_factory=list)
+    """Indexed by `file_id`."""
+    stages: list[Stage] = field(default_factory=list)
+    skipped: list[SkippedFile] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.runner.run(PLAIN_MACROS)
+        self.runner.run("CREATE TEMP TABLE left_out (file_id INTEGER, line BIGINT, flaw VARCHAR)")
+
+    def add(self, batch: list[Origin]) -> None:
+        """Read files that share a reader and a format, with as few queries as they allow."""
+        plain = [origin for origin in batch if _looks_plain(origin)]
+        if not (plain and self._add_quickly(plain)):
+            plain = []
+        done = set(plain)
+        if rest := [origin for origin in batch if origin not in done]:
+            self._add_carefully(rest)
+
+    def _add_quickly(self, batch: list[Origin]) -> bool:
+        reader, log_format = batch[0].reader, batch[0].format
+        paths = [origin.file.path for origin in batch]
+        records = reader.quick(paths, log_format.columns, log_format.envelope_columns)
+        line = "NULL::BIGINT"
+        with suppress(*_BAD_DATA):
+            if log_format.ordered:
+                # Numbering while reading would take one thread.
+                self.runner.run(f"CREATE OR REPLACE TEMP TABLE cells AS {records}")
+                records, line = "FROM cells", "rowid + 1"
+            else:
+                records = f"FROM ({records})"
+            own_id = f"(file_id + {len(self.origins)})::INTEGER"
+            numbered = f"SELECT * REPLACE ({own_id} AS file_id), {line} AS line {records}"
+            self._stage(batch, numbered, with_rejections=False)
+            return True
+        return False
+
+    def _add_carefully(self, batch: list[Origin]) -> None:
+        try:
+            records = self.read_carefully(batch, batch[0].format.columns)
+            self._stage(batch, records, with_rejections=True)
+            self.runner.run("""
+                INSERT INTO left_out SELECT file_id, line, _flaw FROM parsed WHERE _flaw IS NOT NULL;
+                DROP TABLE parsed
+            """)
+        except (AmbiguousError, OutOfRoomError):
+            raise
+        except (*_BAD_DATA, InputError) as error:
+            if len(batch) == 1:
+                self.skipped.append(SkippedFile(batch[0].file.name, _unreadable(batch[0], error)))
+                return
+            self.add(batch[: len(batch) // 2])
+            self.add(batch[len(batch) // 2 :])
+
+    def read_carefully(self, batch: list[Origin], shapes: Mapping[str, Shape]) -> str:
+        """Make the table `parsed`, and give the SQL for its sound records."""
+        reader, page_shapes = batch[0].reader, batch[0].format.envelope_columns
+        files = [origin.file for origin in batch]
+        paths = [
+            file.path if file.is_parquet else as_utf8(file.path, self.folder, file.name, whole=True)
+            for file in files
+        ]
+        source, cells = reader.careful(paths, shapes, page_shapes)
+        first_id = len(self.origins)
+        self.runner.run(f"""
+            {WRITTEN_MACROS}
+            CREATE OR REPLACE TEMP TABLE cells AS
+            SELECT * REPLACE ((file_id + {first_id})::INTEGER AS file_id) FROM ({source})
+        """)
+        conversion = Conversion(cells, written=True)
+        values = conversion.columns({**shapes, **page_shapes})
+        names = dict(enumerate((file.name for file in files), start=first_id))
+        semicolons = isinstance(reader, CsvReader) and reader.delimiter == ";"
+        settle_conventions(self.runner, conversion, names, self.options, expect_dots=not semicolons)
+        self.runner.run(f"""
+            CREATE OR REPLACE TEMP TABLE parsed AS
+            SELECT file_id, line, {select_list(values)},
+                coalesce(flaw, {conversion.fault()}) AS _flaw
+            FROM cells JOIN conventions USING (file_id)
+            ORDER BY file_id, line;
+            DROP TABLE cells
+        """)
+        return "SELECT * EXCLUDE (_flaw) FROM parsed WHERE _flaw IS NULL"
+
+    def _stage(self, batch: list[Origin], records: str, *, with_rejections: bool) -> None:
+        log_format = batch[0].format
+        mapped = f"WITH records AS ({records}) FROM ({log_format.sql})"
+        given = [name for name in self.runner.types(mapped) if name not in ("file_id", "line")]
+        values = {name: _typed(name) for name in given if name != "rejection"}
+        rejection = _rejection(given)
+        if with_rejections:
+            values |= {"file_id": "file_id", "line": "line", "rejection": rejection}
+        else:
+            # A rejection must name its line, which only the careful way knows.
+            values["file_id"] = f"if({rejection} IS NULL, file_id, error('rejected'))"
+        table = f"stage_{len(self.stages)}"
+        rows = self.runner.value(
+            f"CREATE TEMP TABLE {table} AS SELECT {select_list(values)} FROM ({mapped}) AS mapped"
+        )
+        self.runner.run("DROP TABLE IF EXISTS cells")
+        self.stages.append(Stage(table, log_format, tuple(values), rows))
+        self.origins += batch
+
+
+def _looks_plain(origin: Origin) -> bool:
+    reader = origin.reader
+    if isinstance(reader, CsvReader):
+        return reader.header_line == 1 and reader.delimiter != ";"
+    if isinstance(reader, JsonReader) and reader.by_line:
+        return ending(origin.file.path).rstrip().endswith(b"}")
+    return True
+
+
+def _typed(name: str) -> str:
+    column, kind = f"mapped.{identifier(name)}", OUTPUTS[name]
+    if name.endswith("_ms"):
+        # A clock that ran backwards spoils a timing, not the bill.
+        return f"CASE WHEN {column} BETWEEN 0 AND 1e12 THEN {column}::DOUBLE END"
+    if name == "metadata":
+        return f"CASE WHEN starts_with({column}, '{{') THEN {column}::JSON END"
+    return f"try_cast({column} AS {kind})"
+
+
+def _rejection(given: list[str]) -> str:
+    cases = ["WHEN rejection IS NOT NULL THEN rejection"] if "rejection" in given else []
+    for name in given:
+        column = f"mapped.{identifier(name)}"
+        if limit := _WHOLE_LIMITS.get(OUTPUTS[name]):
+            wrong = f"{column} NOT BETWEEN 0 AND {limit} OR {column} <> floor({column})"
+            meaning = "a count"
+        elif name == "reported_cost":
+            wrong, meaning = f"NOT abs({column}) < 1e15", "an amount"
+        else:
+            continue
+        reason = literal(f"{name} is {{:g}}, which is not {meaning}.")
+        cases.append(f"WHEN {wrong} THEN format({reason}, {column}::DOUBLE)")
+    return f"(CASE {' '.join(cases)} END)" if cases else "NULL::VARCHAR"
+
+
+def _unreadable(origin: Origin, error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    is_document = isinstance(origin.reader, JsonReader) and not origin.reader.by_line
+    return (is_document and json_fault(origin.file)) or (
+        f"{quoted(origin.file.name, 200)} is damaged, or has a line longer than 64 MiB."
+    )
