@@ -1,13 +1,16 @@
 """`cachemeter app`: the pages and the HTTP API, on one port."""
 
 import socket
-from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cachemeter.cli.console import RateCardOption
+from cachemeter.cli.log_options import loads_logs
 from cachemeter.common.errors import InputError, quoted
+
+if TYPE_CHECKING:
+    from cachemeter.logs.explorer import Logs
 
 commands = typer.Typer()
 
@@ -16,11 +19,9 @@ _EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
 @commands.command("app")
+@loads_logs
 def serve(
-    log_paths: Annotated[
-        list[Path] | None,
-        typer.Argument(metavar="[LOG_PATH]...", help="Logs for the Logs page and the HTTP API."),
-    ] = None,
+    logs: "Logs | None" = None,
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8501,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     allow_host: Annotated[
@@ -36,12 +37,10 @@ def serve(
     ] = 30,
 ) -> None:
     """Start the app and its HTTP API."""
-    import cachemeter
     from cachemeter.api import served
     from cachemeter.pricing.book import PriceBook
 
     book = PriceBook.open(rate_card)
-    logs = cachemeter.load_logs(log_paths, rate_card=book.card) if log_paths else None
     served.install(served.Served(logs, book, max_prompt_kib * 1024, analyses_per_minute))
     _check_port_is_free(host, port)
 
