@@ -1,0 +1,41 @@
+"""Runs every finder over a text and settles their overlaps."""
+
+from dataclasses import replace
+
+from cachemeter.prompts.values.fields import find_live_fields
+from cachemeter.prompts.values.ids import find_home_folders, find_ids
+from cachemeter.prompts.values.kinds import RETRIEVED, LiveValue
+from cachemeter.prompts.values.placeholders import find_placeholders
+from cachemeter.prompts.values.sections import Sections
+from cachemeter.prompts.values.source import Source
+from cachemeter.prompts.values.statements import find_statements
+from cachemeter.prompts.values.times import find_times
+
+
+def find_live_values(text: str) -> list[LiveValue]:
+    """The values in `text` that change between requests: in order, and never overlapping."""
+    source = Source(text)
+    sections = Sections(source)
+    tokens = source.tokens()
+    # Of two equal spans the earlier finder's is kept, so the most exact come first.
+    return _without_overlaps(
+        [
+            *find_placeholders(source, sections),
+            *find_times(source, sections, tokens),
+            *find_ids(source, sections, tokens),
+            *find_home_folders(source, sections),
+            *(RETRIEVED.at(*span) for span in sections.retrieved()),
+            *find_live_fields(source, sections),
+            *find_statements(source, sections),
+        ]
+    )
+
+
+def _without_overlaps(values: list[LiveValue]) -> list[LiveValue]:
+    kept: list[LiveValue] = []
+    for value in sorted(values, key=lambda value: (value.start, -value.end)):
+        if not kept or value.start >= kept[-1].end:
+            kept.append(value)
+        elif value.end > kept[-1].end:
+            kept[-1] = replace(kept[-1], end=value.end)
+    return kept

@@ -1,0 +1,106 @@
+"""Ids and addresses. A new shape is one entry in SHAPES."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cachemeter.prompts.values.kinds import IDENTIFIER, Kind, LiveValue
+from cachemeter.prompts.values.sections import Sections
+from cachemeter.prompts.values.source import Source, Token
+from cachemeter.prompts.values.vocabulary import pooled, senses
+
+
+class Shape(NamedTuple):
+    kind: Kind
+    pattern: str
+    # Minted values are live unless the text says otherwise; the rest need a live owner.
+    is_minted: bool = False
+
+
+_MIXED = r"(?=[A-Za-z]*\d+[A-Za-z]+\d)"
+SHAPES = (
+    Shape(Kind("email", "An email address"), r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+"),
+    Shape(IDENTIFIER, r"00-[0-9a-f]{32}-[0-9a-f]{16}-0\d|1-[0-9a-f]{8}-[0-9a-f]{24}", True),
+    Shape(Kind("uuid", "A UUID"), r"(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})", True),
+    Shape(IDENTIFIER, rf"{_MIXED}0[0-9A-HJKMNP-TV-Z]{{25}}|eyJ[\w-]{{8,}}\.[\w.-]+", True),
+    Shape(
+        IDENTIFIER,
+        r"(?:req|sess|usr|user|cus|msg|run|thread|conv|trace|txn|ord|evt|job|resp|chatcmpl)"
+        rf"[_-]{_MIXED}[A-Za-z0-9]{{6,}}",
+        True,
+    ),
+    Shape(
+        Kind("ip_address", "An IP address"),
+        r"(?!127\.|0\.)\d{1,3}(?:\.\d{1,3}){3}(?![./]\d)|[0-9a-f]{4}(?::[0-9a-f]{0,4}){3,7}",
+    ),
+    Shape(Kind("phone", "A phone number"), r"\+\d[\d-]{0,14}(?: \(?[\d-]{2,8}\)?){0,4}(?<=\d\d)"),
+    Shape(
+        IDENTIFIER,
+        rf"(?:[A-Za-z]{{1,10}}[_-])*{_MIXED}[A-Za-z0-9]{{5,}}(?:[_-][A-Za-z0-9]+)*"
+        r"|(?!ISO|RFC|CVE)(?:[A-Za-z]{1,10}[_-]?){1,2}\d{3,}(?:[_-]?[A-Z0-9]+)*"
+        r"|#\d{3,}|(?!\d\d?0{3})\d{5,}(?:-\d+)*|\d{2,4}(?:-\d{3,}){1,3}|[A-Z0-9]{2}\d[A-Z0-9]{3}",
+    ),
+)
+_ANY_SHAPE = re.compile(
+    "(?<![A-Za-z0-9])(?:" + "|".join(f"({shape.pattern})" for shape in SHAPES) + ")(?![A-Za-z0-9])",
+    re.ASCII,
+)
+_WORTH_A_LOOK = re.compile(r"[@+#]|\d(?:\D{0,8}\d){2}|\d[A-Za-z]+\d|[A-Z]\d[A-Z]")
+_HOME = re.compile(r"(?:/home/|/Users/|\\Users\\+)([\w.-]{1,40})[\w./\\-]{0,200}(?<![.])")
+_SHARED_HOMES = {"user", "username", "ubuntu", "agent", "app", "runner", "node", "sandbox", "me"}
+_MADE_UP = re.compile(r"(?i)123e4567|550e8400|f47ac10b|3fa85f64|6ba7b81|12345|abc123|(\w)\1{5}|xxx")
+_OWNERS = senses("person", "occasion", "now", "state", "introduction", "pronoun")
+_CONSTANT = senses("fixed", "own")
+HOME_FOLDER = Kind("path", "A user's own folder")
+
+
+def find_ids(source: Source, sections: Sections, tokens: list[Token]) -> Iterator[LiveValue]:
+    text = source.text
+    for start, _, end in tokens:
+        if end - start < 3 or not _WORTH_A_LOOK.search(text, start, end):
+            continue
+        if sections.is_example(start):
+            continue
+        # Only a phone number runs on past a space.
+        for found in _ANY_SHAPE.finditer(text, start, end + 20 * (text[start] == "+")):
+            shape = SHAPES[(found.lastindex or 1) - 1]
+            if _is_live(found, shape.is_minted, source, sections):
+                yield shape.kind.at(*found.span())
+
+
+def find_home_folders(source: Source, sections: Sections) -> Iterator[LiveValue]:
+    if "/home/" not in source.text and "Users" not in source.text:
+        return
+    for found in _HOME.finditer(source.text):
+        is_personal = found[1].lower() not in _SHARED_HOMES
+        if (
+            is_personal
+            and not sections.is_example(found.start())
+            and _is_live(found, True, source, sections)
+        ):
+            has_drive = found[0][0] == "\\" and source.text[: found.start()].endswith(":")
+            yield HOME_FOLDER.at(max(0, found.start() - 2 * has_drive), found.end())
+
+
+def _is_live(found: re.Match[str], is_minted: bool, source: Source, sections: Sections) -> bool:
+    start, end = found.span()
+    before = source.words_before(start)
+    sentence, near = pooled(before), pooled(before[-3:])
+    if "example" in sentence or near & _CONSTANT or not (is_minted or sentence & _OWNERS):
+        return False
+    after = pooled(source.words_after(end)[:4])
+    if "example" in after or sections.is_worked_example(start):
+        return False
+    purpose = sections.purpose_at(start)
+    is_announced = bool(near & senses("id", "now")) and bool(pooled(before[-5:]) & _OWNERS)
+    is_owned = is_announced or bool(pooled(before[-(3 if is_minted else 2) :]) & _OWNERS)
+    if _MADE_UP.search(found[0]) and not (is_announced and not sentence & senses("command")):
+        return False
+    if is_owned and not is_minted and not is_announced:
+        # "Send the customer to help@…" and "If error 40012 appears…" are rules.
+        is_owned = not sentence & senses("condition", "fixed") and not (
+            "command" in sentence and "@" in found[0] and "introduction" not in sentence
+        )
+    if is_owned:
+        return "fixed" not in after and (purpose != "own" or bool(near & senses("now", "person")))
+    return is_minted and purpose != "own" and not (sentence | after) & (_CONSTANT | {"condition"})

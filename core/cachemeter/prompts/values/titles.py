@@ -1,0 +1,155 @@
+"""Headings, tags, lead-in lines and JSON keys, and how far the body under each one runs."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from cachemeter.prompts.values.source import REACH, Source
+from cachemeter.prompts.values.vocabulary import senses_in
+
+_HEADING = re.compile(
+    r"\n(?:(#{1,6}) ?([^\n]{1,80})"
+    r"|(?:\*\*|\[|【|[=-]{2,12} ?|<<+)([^\W\d][^\n:：\]]{1,60})[\]】>]*"
+    r"|([A-Z][A-Z_ &/'-]{3,40}(?:\([^\n]{1,40}\))?)) *(?=\n)"
+)
+_TAG = re.compile(r"<(/?)([^\W\d][\w.:-]{0,40})(?: [^<>\n]{0,200})?>")
+_LEAD_IN = re.compile(r"[:：=](?:[* ]{0,4}(?=\n)| ?(?=[{\[]\s*[\"'{\[]))")
+_KEY_BACKWARDS = re.compile(r"""\s?["']([^"'\n]{1,40})["']""")
+_BRACKET = re.compile(r"[{}\[\]]")
+_BLANKS = re.compile(r"\s*")
+_LINE = re.compile(r"([^\n]*)\s*")
+_ITEM = re.compile(
+    r"""[-*•+|>\[({<"“【]|\d{1,3}[.)]|[MADRU?]{1,2} +\S+ *$|[0-9a-f]{7,12} |\d{4}-\d\d"""
+    r"|[^\s:：]{1,20}(?: [^\s:：]{1,20}){0,2}[:：]"
+)
+_NEW_SECTION = re.compile(r"#{1,6} |[=-]{3}|</|\[/|\[(?:END|[A-Z ]+\] *$)|\*\*[^*]+\*\* *$")
+_LABEL = re.compile(r"\W{0,4}([^\W\d]*)")
+
+
+class Title(NamedTuple):
+    body_start: int
+    text: str
+    form: Literal["heading", "tag", "lead-in", "key"]
+    level: int = 0
+
+    @property
+    def is_sentence(self) -> bool:
+        return self.form == "lead-in"
+
+
+class Titles:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._text = source.text
+        self._tag_ends: dict[int, int] = {}
+        self._titles = sorted([*self._headings(), *self._tags(), *self._lead_ins()])
+
+    def __iter__(self) -> Iterator[Title]:
+        return iter(self._titles)
+
+    def body(self, title: Title, *, is_example: bool) -> tuple[int, int]:
+        """The span under a title, without the white space around it."""
+        start = self._skip_blanks(title.body_start)
+        if title.form == "tag":
+            end = self._tag_ends[title.body_start]
+        elif title.form == "key":
+            end = self._bracket_ends.get(start, start)
+        elif self._text.startswith("```", start):
+            end = self._text.find("```", start + 3) + 3
+        else:
+            end = (is_example and self._next_peer(title)) or self._run_end(start, is_example)
+        return start, start + len(self._text[start:end].rstrip())
+
+    def _headings(self) -> Iterator[Title]:
+        for found in _HEADING.finditer(f"\n{self._text}"):
+            text = found[2] or found[3] or found[4]
+            yield Title(found.end() - 1, text, "heading", len(found[1] or ""))
+
+    def _tags(self) -> Iterator[Title]:
+        opened: dict[str, int] = {}
+        for tag in _TAG.finditer(self._text):
+            if not tag[1]:
+                # The latest opening wins, since instructions often mention a tag before it is used.
+                opened[tag[2]] = tag.end()
+            elif start := opened.pop(tag[2], 0):
+                self._tag_ends[start] = tag.start()
+                yield Title(start, tag[2], "tag")
+
+    def _lead_ins(self) -> Iterator[Title]:
+        source = self._source
+        for found in _LEAD_IN.finditer(self._text):
+            start, end = found.span()
+            opens_json = self._text[end] != "\n"
+            if opens_json and (key := source.match_leftwards(_KEY_BACKWARDS, start)):
+                yield Title(end, key[1][::-1], "key")
+            elif opens_json or found[0][0] != "=":
+                text = self._text[source.sentence_start(start) : start]
+                yield Title(end, text, "key" if opens_json else "lead-in")
+
+    @cached_property
+    def _bracket_ends(self) -> dict[int, int]:
+        ends, opened = {}, []
+        for bracket in _BRACKET.finditer(self._text):
+            if bracket[0] in "{[":
+                opened.append(bracket.start())
+            elif opened:
+                ends[opened.pop()] = bracket.end()
+        return ends
+
+    def _next_peer(self, title: Title) -> int:
+        """Where the next Markdown heading that is no deeper starts, if one is near."""
+        if title.level:
+            index = bisect_left(self._titles, (title.body_start + 1,))
+            for later in self._titles[index : index + 50]:
+                if 0 < later.level <= title.level:
+                    return self._source.line_start(later.body_start)
+        return 0
+
+    def _run_end(self, start: int, is_example: bool) -> int:
+        """The end of the lines that carry on as the first began.
+
+        Instructions often resume with no heading of their own, and must not be swallowed.
+        """
+        text = self._text
+        is_list = bool(_ITEM.match(text[start : start + REACH].partition("\n")[0]))
+        opener = _opener(text[start : start + 40])
+        end = start
+        for line in _LINE.finditer(text, start):
+            end, following = line.end(1), line.end()
+            gap = text[end:following]
+            upcoming = text[following : following + REACH].partition("\n")[0]
+            if not upcoming or _NEW_SECTION.match(upcoming):
+                break
+            if gap[-1] != "\n":
+                continue
+            if gap.count("\n") > 1:
+                if _opener(upcoming) != opener and not (is_example and _is_turn(upcoming)):
+                    break
+                if not _ITEM.match(upcoming) and upcoming[:6] != text[start : start + 6]:
+                    break
+            elif is_list and not _ITEM.match(upcoming) and not _ends_with_header(line[1]):
+                break
+        return end
+
+    def _skip_blanks(self, position: int) -> int:
+        blanks = _BLANKS.match(self._text, position)
+        return blanks.end() if blanks else position
+
+
+def _opener(line: str) -> str:
+    """What items of one list start with: a word, a bullet or any number."""
+    label = _LABEL.match(line)
+    return "0" if line[:1].isdigit() else label[1] if label and line[:1].isalpha() else line[:1]
+
+
+def _is_turn(line: str) -> bool:
+    label = _LABEL.match(line)
+    found = senses_in(label[1] if label else "")
+    return "reply" in found or "example" in found or line.startswith(("User:", "Input:", "Q:"))
+
+
+def _ends_with_header(line: str) -> bool:
+    """Whether a line such as "[1] refunds.md" leaves its text for the next one."""
+    return line[:1] not in "-*•" and not line.rstrip().endswith((".", "。", '"'))

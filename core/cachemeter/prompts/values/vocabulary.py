@@ -1,0 +1,160 @@
+"""What words say about a nearby value, in every language under data/vocabulary."""
+
+import re
+import string
+import tomllib
+from functools import cache
+from typing import Literal, cast
+
+from ahocorasick_rs import AhoCorasick, BytesAhoCorasick, MatchKind
+
+from cachemeter.common.files import DATA_DIR
+
+Sense = Literal[
+    # Evidence that a value is live.
+    "now",  # currently, today
+    "recent",  # last, open, received: weaker than "now"
+    "present",  # "it is", before a day or an hour
+    "person",  # user, caller
+    "pronoun",  # she, their
+    "introduction",  # "speaking with", before a name
+    "honorific",  # follows a name
+    "occasion",  # what belongs to one request or user: session, order
+    "detail",  # live when it has a live owner: name, plan
+    "personal",  # a detail that only users have: tier, allergies
+    "id",  # id, number
+    "state",  # live whoever owns it: balance, battery
+    "time",  # date, clock
+    "counter",  # step, tokens
+    "ordinal",  # a counter before its number: "step" in "step 7 of 25"
+    "remaining",  # left, used
+    # Titles of live sections.
+    "context",  # environment, profile
+    "fetched",  # retrieved, relevant
+    "material",  # live once fetched: documents, orders
+    "record",  # live by itself: memories, git status
+    # Evidence that a value is constant.
+    "fixed",  # cutoff, always, version
+    "own",  # the assistant's or the operator's: persona, our, hotline
+    "example",  # such as, format
+    "plural",  # people or things in general: customers, retries
+    "literal",  # placeholders are the subject: merge tag, verbatim
+    "condition",  # if, must
+    "command",  # opens an instruction
+    "reply",  # labels the answer in a worked example
+    "type",  # string, optional
+    # Grammar.
+    "copula",  # is, has
+    "filler",  # the, of
+    "month",
+    "weekday",  # and the parts of a day
+    "clock",  # may end a time: pm, UTC
+    "link",  # joins the parts of a date
+]
+Senses = frozenset[Sense]
+
+# Scripts written without spaces, or with endings joined on, are read a character at a time.
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_WIDE_PUNCTUATION = (
+    "\xa0«»¿¡·،؛؟।\u2000-\u2bff\u3000-\u303f\uff01-\uff0f\uff1a-\uff20\U0001f000-\U0001faff"
+)
+_WIDE_WORD = re.compile(rf"[{UNSPACED}]|[^ {UNSPACED}{_WIDE_PUNCTUATION}]+")
+_ARTICLE = re.compile(r"(?<= )(?:[وب]?ال|لل)(?=\w\w)")
+_BREAKS = (string.punctuation + string.whitespace).encode()
+_FOLD = bytes.maketrans(
+    _BREAKS + string.ascii_uppercase.encode(), b" " * len(_BREAKS) + string.ascii_lowercase.encode()
+)
+# Words that send the finders to a place in the text.
+_CUES: Senses = frozenset(
+    {
+        "now",
+        "person",
+        "introduction",
+        "honorific",
+        "state",
+        "remaining",
+        "ordinal",
+        "weekday",
+        "month",
+    }
+)
+
+
+def senses(*names: Sense) -> Senses:
+    return frozenset(names)
+
+
+def read(snippet: str) -> list[Senses]:
+    """The senses of each word or known phrase in turn; an unknown word has none."""
+    matcher, meanings = _reader()
+    marked = _marked(snippet)
+    hits = matcher.find_matches_as_indexes(marked) if marked != b"<>" else []
+    return [meanings[hit[0]] for hit in hits]
+
+
+def pooled(words: list[Senses]) -> Senses:
+    return frozenset().union(*words)
+
+
+def senses_in(snippet: str) -> Senses:
+    return pooled(read(snippet))
+
+
+def find_cues(text: str) -> list[tuple[int, int, Senses]]:
+    """Where the words that suggest a live value stand, from one pass over the text."""
+    matcher, entries = _cue_finder()
+    return [
+        (start - 1 + entries[index][0], end - 1 - entries[index][1], entries[index][2])
+        for index, start, end in matcher.find_matches_as_indexes(f" {_folded(text)} ")
+    ]
+
+
+@cache
+def entries() -> dict[str, Senses]:
+    """Every entry with its senses. English senses shut out those of a foreign homograph."""
+    english: dict[str, set[Sense]] = {}
+    foreign: dict[str, set[Sense]] = {}
+    for path in sorted((DATA_DIR / "vocabulary").glob("*.toml")):
+        found = english if path.stem == "en" else foreign
+        for sense, listed in tomllib.loads(path.read_text(encoding="utf-8")).items():
+            for entry in listed.strip().replace("\n", ",").split(","):
+                found.setdefault(entry.strip(), set()).add(cast("Sense", sense))
+    return {entry: frozenset(found) for entry, found in (foreign | english).items()}
+
+
+def _folded(text: str) -> str:
+    """Lower case, with spaces for ASCII punctuation, and every character in its place."""
+    if not text.isascii():
+        text = text.replace("İ", "i").replace("ı", "i").replace("’", "'").lower()
+    return text.encode(errors="replace").translate(_FOLD).decode()
+
+
+def _marked(snippet: str) -> bytes:
+    """`<each><word>` in brackets, so that entries match whole words."""
+    if snippet.isascii():
+        return b"<%b>" % b"><".join(snippet.encode().translate(_FOLD).split())
+    words = _WIDE_WORD.findall(_ARTICLE.sub("", f" {_folded(snippet)}"))
+    return f"<{'><'.join(words)}>".encode()
+
+
+@cache
+def _reader() -> tuple[BytesAhoCorasick, list[Senses]]:
+    # A lone bracket matches the start of any word that no entry does.
+    patterns = {b"<": senses()}
+    for entry, meaning in entries().items():
+        pattern = _marked(entry)[entry.startswith("*") : -1 if entry.endswith("*") else None]
+        patterns[pattern] = patterns.get(pattern, senses()) | meaning
+    return BytesAhoCorasick(patterns, MatchKind.LeftmostLongest), list(patterns.values())
+
+
+@cache
+def _cue_finder() -> tuple[AhoCorasick, list[tuple[int, int, Senses]]]:
+    patterns = {}
+    for entry, meaning in entries().items():
+        is_verb_too = "month" in meaning and "condition" in meaning
+        if meaning & _CUES and not is_verb_too:
+            joined = entry[0] >= "\u0600"
+            left, right = not (joined or entry[0] == "*"), not (joined or entry[-1] == "*")
+            pattern = " " * left + _folded(entry.strip("*")) + " " * right
+            patterns[pattern] = (int(left), int(right), meaning)
+    return AhoCorasick(patterns, MatchKind.LeftmostLongest), list(patterns.values())
