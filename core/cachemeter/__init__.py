@@ -7,16 +7,47 @@ from cachemeter.common.errors import InputError
 
 if TYPE_CHECKING:
     from cachemeter.estimates.estimate import estimate
+    from cachemeter.estimates.forecast import forecast
+    from cachemeter.estimates.options import cache_options
+    from cachemeter.estimates.ranking import compare_models
+    from cachemeter.estimates.scenarios import compare_scenarios
+    from cachemeter.estimates.sensitivity import savings_grid, sensitivity
+    from cachemeter.estimates.study import open_study, study
     from cachemeter.logs.load import load_logs
     from cachemeter.prompts.analysis import analyze
     from cachemeter.replays.run import replay
+    from cachemeter.reports.estimate.files import save_study
 
-__all__ = ["InputError", "analyze", "estimate", "load_logs", "replay"]
+__all__ = [
+    "InputError",
+    "analyze",
+    "cache_options",
+    "compare_models",
+    "compare_scenarios",
+    "estimate",
+    "forecast",
+    "load_logs",
+    "open_study",
+    "replay",
+    "save_study",
+    "savings_grid",
+    "sensitivity",
+    "study",
+]
 
 # Imported on first use, so that an estimate does not wait for DuckDB or a tokenizer.
 _HOMES = {
     "analyze": "prompts.analysis",
     "estimate": "estimates.estimate",
+    "cache_options": "estimates.options",
+    "compare_models": "estimates.ranking",
+    "compare_scenarios": "estimates.scenarios",
+    "forecast": "estimates.forecast",
+    "open_study": "estimates.study",
+    "study": "estimates.study",
+    "savings_grid": "estimates.sensitivity",
+    "sensitivity": "estimates.sensitivity",
+    "save_study": "reports.estimate.files",
     "load_logs": "logs.load",
     "replay": "replays.run",
 }

@@ -34,11 +34,14 @@ def quoted(value: object, limit: int = 60) -> str:
     return f"“{shown}{'…' if len(text) > limit else ''}”"
 
 
+def respelt(message: str, rename: Callable[[str], str]) -> str:
+    return _FIELD.sub(lambda field: f"`{rename(field[1])}`", message)
+
+
 @contextmanager
 def fields_named(rename: Callable[[str], str]) -> Iterator[None]:
     """Respell the fields in an error as the caller knows them: arguments, flags or labels."""
     try:
         yield
     except InputError as error:
-        message = _FIELD.sub(lambda field: f"`{rename(field[1])}`", str(error))
-        raise type(error)(message) from None
+        raise type(error)(respelt(str(error), rename)) from None

@@ -32,6 +32,7 @@ Amount = Annotated[Decimal, Field(ge=0, le=10**15), _number(parse_count)]
 Price = Annotated[Decimal, Field(ge=0, le=10**9), _number(parse_price)]
 Share = Annotated[Decimal, Field(ge=0, le=1), _number(parse_share)]
 Seconds = Annotated[Decimal, Field(ge=0, le=10**9), _number(parse_seconds)]
+Growth = Annotated[Decimal, Field(gt=-1, lt=1), _number(parse_share)]
 
 
 class Checked(BaseModel):

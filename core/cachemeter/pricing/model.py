@@ -97,7 +97,7 @@ class Model:
                 "This model's price changes with the hour. "
                 "The rates are the mean for traffic spread evenly over the week."
             )
-        if passed := [size for size in self._size_thresholds() if input_tokens > size]:
+        if passed := [size for size in self.size_thresholds() if input_tokens > size]:
             base = self._week(day, 0, service)
             if base != week:
                 notes.append(f"Long-context rates apply: the input is over {passed[-1]:,} tokens.")
@@ -106,8 +106,8 @@ class Model:
     def bands(self, service: Service = STANDARD) -> list[RateBand]:
         """Every rate this model has had, as rows that a database can join requests to."""
         changes = self.change_dates()
-        floors = [0, *(size + 1 for size in self._size_thresholds())]
-        ceilings = [*self._size_thresholds(), None]
+        floors = [0, *(size + 1 for size in self.size_thresholds())]
+        ceilings = [*self.size_thresholds(), None]
         first_day = changes[0] - timedelta(days=1) if changes else date(2000, 1, 1)
         return [
             RateBand(from_day, until_day, start, end, floor, ceiling, rates)
@@ -179,7 +179,7 @@ class Model:
         own = {line.effective_from for line in self.card_lines if line.effective_from}
         return sorted(own | (self.listing.change_dates() if self.listing else set()))
 
-    def _size_thresholds(self) -> list[int]:
+    def size_thresholds(self) -> list[int]:
         own = {line.above_input_tokens for line in self.card_lines if line.above_input_tokens}
         return sorted(own | (self.listing.size_thresholds() if self.listing else set()))
 

@@ -1,0 +1,1 @@
+"""An estimate's tables, charts, workbook and report."""
