@@ -1,0 +1,115 @@
+"""Joins the kinds of miss into one ranking, in which no token is counted twice.
+
+Misses within conversations are exact, so they come first. A pattern in a route's totals claims
+only what they leave unexplained.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from cachemeter.logs.misses.causes import Cause
+from cachemeter.logs.misses.conversations import MissGroup, miss_groups
+from cachemeter.logs.misses.drops import Drop, drop_loss, find_drops
+from cachemeter.logs.misses.findings import conversation_finding, drop_finding, fault_finding
+from cachemeter.logs.misses.results import Finding, Loss, Misses, Route
+from cachemeter.logs.misses.standing import standing_faults
+from cachemeter.logs.misses.stretches import LEAST_FALL
+from cachemeter.logs.misses.tables import ensure_tables
+from cachemeter.logs.misses.terms import REPORTS_CACHE
+from cachemeter.logs.queries.selection import Selection
+
+MOST_FINDINGS = 100
+
+
+def find_misses(selection: Selection) -> Misses:
+    ensure_tables(selection.profile)
+    drops = list(find_drops(selection))
+    groups = miss_groups(selection, drops)
+    losses: defaultdict[Cause, list[Loss]] = defaultdict(list)
+    for group in groups:
+        losses[group.cause].append(group.loss)
+    findings = [conversation_finding(selection, g, drops) for g in groups if g.drop is None]
+    for finding, unexplained in _patterns(selection, drops, groups):
+        findings.append(finding)
+        if unexplained:
+            losses[finding.cause].append(unexplained)
+
+    causes = {cause: Loss.total(parts) for cause, parts in losses.items()}
+    rank = _ranking(causes.values())
+    findings.sort(key=lambda finding: (rank(finding.cause, finding.loss), finding.title))
+    causes = dict(sorted(causes.items(), key=lambda item: (rank(*item), item[0])))
+    [rows] = selection.records(
+        f"""
+        SELECT count(*) AS reporting, count(conversation_id) AS threaded
+        FROM requests WHERE {selection.where} AND {REPORTS_CACHE}
+        """
+    )
+    notes = _notes(selection, causes, len(findings), **rows)
+    return Misses(
+        causes, tuple(findings[:MOST_FINDINGS]), rows["reporting"], tuple(notes), selection.echo()
+    )
+
+
+def _patterns(
+    selection: Selection, drops: Sequence[Drop], groups: Sequence[MissGroup]
+) -> Iterator[tuple[Finding, Loss | None]]:
+    """Each finding, with the part of its loss that no conversation's miss holds."""
+    for position, drop in enumerate(drops):
+        inside = [group for group in groups if group.drop == position]
+        exact = Loss.total(group.loss for group in inside)
+        loss, rate = drop_loss(selection, drop)
+        if rate is None:
+            continue
+        unexplained = _unexplained(loss, exact) if rate < drop.usual_rate - LEAST_FALL / 2 else None
+        if unexplained:
+            yield (
+                drop_finding(selection, drop, Loss.total([exact, unexplained]), rate, None),
+                unexplained,
+            )
+        elif inside:
+            main = max(inside, key=lambda group: group.loss.missed_tokens).cause
+            yield drop_finding(selection, drop, exact, rate, main), None
+
+    outside: defaultdict[Route, list[Loss]] = defaultdict(list)
+    for group in groups:
+        if group.drop is None:
+            outside[group.route].append(group.loss)
+    for fault in standing_faults(selection, drops):
+        if unexplained := _unexplained(fault.loss, Loss.total(outside[fault.route])):
+            yield fault_finding(selection, replace(fault, loss=unexplained), drops), unexplained
+
+
+def _unexplained(pattern: Loss, exact: Loss) -> Loss | None:
+    """None where the exact misses are most of the pattern, since the rest is then its noise."""
+    rest = pattern.less(exact)
+    most_is_left = rest.missed_tokens > pattern.missed_tokens / 2 and rest.usd >= pattern.usd / 2
+    return rest if most_is_left else None
+
+
+def _ranking(losses: Iterable[Loss]) -> Callable[[Cause, Loss], tuple[bool, float]]:
+    """Ceilings come last. Unpriced tokens are ranked as if they cost what the others did."""
+    total = Loss.total(losses)
+    priced_tokens = total.missed_tokens - total.unpriced_tokens
+    usd_per_token = total.usd / priced_tokens if total.usd > 0 and priced_tokens > 0 else 1
+    return lambda cause, loss: (cause.at_most, -loss.usd - loss.unpriced_tokens * usd_per_token)
+
+
+def _notes(
+    selection: Selection, causes: dict[Cause, Loss], findings: int, reporting: int, threaded: int
+) -> Iterator[str]:
+    if any(loss.cost_usd is not None for loss in causes.values()):
+        reported = [code for code in selection.profile.currencies if code != "USD"]
+        apart = (
+            f", apart from the {' and '.join(reported)} that the log reports" if reported else ""
+        )
+        yield f"Costs are in US dollars at list prices or your rate card's{apart}."
+    if any(loss.unpriced_tokens for loss in causes.values()):
+        yield "Some models have no known cache prices. A rate card turns their tokens into dollars."
+    if reporting and threaded < reporting:
+        rows = (
+            "Rows with no conversation id" if threaded else "No row has a conversation id, so all"
+        )
+        yield f"{rows} are judged from the totals of each key and model."
+    if findings > MOST_FINDINGS:
+        yield f"These are the top {MOST_FINDINGS} of {findings:,} findings. The causes cover all."

@@ -1,0 +1,141 @@
+"""Each loss put into words, with the filters that lead to its rows."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from cachemeter.common.formatting import count, counted, duration, percent
+from cachemeter.logs.misses.causes import Cause
+from cachemeter.logs.misses.conversations import MissGroup
+from cachemeter.logs.misses.drops import Drop, changes_at, which_drop
+from cachemeter.logs.misses.results import Finding, Loss, Route
+from cachemeter.logs.misses.standing import Fault
+from cachemeter.logs.queries.clock import in_zone
+from cachemeter.logs.queries.dimensions import DIMENSIONS
+from cachemeter.logs.queries.filters import FilterOptions, Subset
+from cachemeter.logs.queries.selection import Selection
+
+_WHAT_HAPPENED = {
+    Cause.MODEL_CHANGED: "followed a turn on another model",
+    Cause.CONTEXT_SHRANK: "sent less than the turn before had cached",
+    Cause.PREFIX_CHANGED: "came in time and on the same model, yet did not read what was cached",
+    Cause.BELOW_MINIMUM: "fell under the shortest prompt that the model caches",
+}
+
+
+def drop_finding(
+    selection: Selection, drop: Drop, loss: Loss, rate: float, commonest: Cause | None
+) -> Finding:
+    zone = selection.window.zone
+    since, until = in_zone(drop.since, zone), drop.until and in_zone(drop.until, zone)
+    title = (
+        f"{_owner(selection, drop.route)}: hit rate fell from {percent(drop.usual_rate, 0)} "
+        f"to {percent(rate, 0)} on {_moment(since)}"
+    )
+    span = f"until it recovered on {_moment(until)}" if until else "since then"
+    if selection.window.start and selection.window.start > drop.since:
+        span = "in this window" + (f", {span}" if until else "")
+    sentences = [
+        f"At the earlier rate, {count(loss.missed_tokens)} more tokens would have been read"
+        f"{_on_model(drop.route)} {span}."
+    ]
+    if commonest:
+        sentences = [
+            f"{_requests(loss)}{_on_model(drop.route)} missed {count(loss.missed_tokens)} tokens "
+            f"{span}. The main cause: {commonest.label.lower()}."
+        ]
+    sentences += [
+        f"At that moment {name} changed from {before} to {after}."
+        for name, before, after in changes_at(selection, drop)
+    ]
+    label = f"From {_moment(since)}" + (f" to {_moment(until)}" if until else "")
+    return Finding(
+        Cause.HIT_RATE_DROPPED,
+        drop.route,
+        loss,
+        title,
+        " ".join(sentences),
+        _filters(drop.route, label, *drop.condition("finding")),
+        since,
+        until,
+        {"hit_rate_before": drop.usual_rate, "hit_rate": rate},
+    )
+
+
+def conversation_finding(selection: Selection, group: MissGroup, drops: Sequence[Drop]) -> Finding:
+    cause, loss = group.cause, group.loss
+    subject = f"{_requests(loss)}{_on_model(group.route)}"
+    missed = f"missed {count(loss.missed_tokens)} tokens"
+    if cause is Cause.EXPIRED:
+        lifetime = f"{'an assumed' if group.lifetime_assumed else 'the'} lifetime"
+        detail = (
+            f"{subject} {missed} after a pause longer than {lifetime} of "
+            f"{duration(group.lifetime_seconds)}. "
+            f"The median pause was {duration(group.median_pause_seconds or 0)}."
+        )
+        if group.within_long_lifetime:
+            detail += f" The long lifetime would have covered {group.within_long_lifetime:,}."
+    else:
+        detail = f"{subject} {_WHAT_HAPPENED[cause]}, and {missed}."
+    in_drop, parameters = which_drop([drop for drop in drops if drop.route == group.route])
+    rows = f"row_id IN (SELECT row_id FROM misses WHERE cause = '{cause}') AND {in_drop} IS NULL"
+    filters = _filters(group.route, cause.label, rows, parameters)
+    return Finding(cause, group.route, loss, _title(selection, group.route, cause), detail, filters)
+
+
+def fault_finding(selection: Selection, fault: Fault, drops: Sequence[Drop]) -> Finding:
+    figures, route = fault.figures, fault.route
+    hit_rate = percent(figures["hit_rate"])
+    if fault.cause is Cause.NEVER_HIT:
+        detail = (
+            f"{_requests(fault.loss)}{_on_model(route)} averaged "
+            f"{count(figures['mean_input_tokens'])} input tokens, at a hit rate of {hit_rate}. "
+            "The figure assumes that all of it could be reused, which a log cannot show."
+        )
+    elif fault.cause is Cause.WRITES_NEVER_READ:
+        detail = (
+            f"{count(figures['written_tokens'])} tokens were written{_on_model(route)}, at a hit "
+            f"rate of {hit_rate}. The loss is the premium over plain input."
+        )
+    else:
+        needed = figures["break_even_hit_rate"]
+        detail = (
+            f"The hit rate{_on_model(route)} is {hit_rate}, and "
+            f"{'no rate' if needed is None else percent(needed)} would pay for the writes. "
+            "The loss is what caching cost over not caching."
+        )
+    in_drop, parameters = which_drop([drop for drop in drops if drop.route == route])
+    filters = _filters(
+        route, "Outside the drop", f"{in_drop} IS NULL" if parameters else "", parameters
+    )
+    title = _title(selection, route, fault.cause)
+    return Finding(fault.cause, route, fault.loss, title, detail, filters, figures=figures)
+
+
+def _filters(route: Route, label: str, sql: str, parameters: dict[str, object]) -> FilterOptions:
+    filters: FilterOptions = {"where": {"key": route.key_id, "model": route.model}}
+    if sql:
+        filters["subset"] = Subset(label, sql, tuple(parameters.items()))
+    return filters
+
+
+def _title(selection: Selection, route: Route, cause: Cause) -> str:
+    return f"{_owner(selection, route)}: {cause.label.lower()}"
+
+
+def _owner(selection: Selection, route: Route) -> str:
+    if route.key_id is None:
+        return route.model or "Unnamed model"
+    return DIMENSIONS["key"].describe(route.key_id, selection.profile)
+
+
+def _on_model(route: Route) -> str:
+    """Where there is no key, the title has already named the model."""
+    return f" on {route.model}" if route.key_id and route.model else ""
+
+
+def _requests(loss: Loss) -> str:
+    return "Requests" if loss.requests is None else counted(loss.requests, "request")
+
+
+def _moment(moment: datetime) -> str:
+    return f"{moment.day} {moment:%b} at {moment:%H:%M} {moment.tzname()}"

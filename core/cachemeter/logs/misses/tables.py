@@ -1,0 +1,137 @@
+"""Compares each request with the one before it in its thread, once for a whole load.
+
+The result is the table `misses`. No filter applies here, so a request keeps its predecessor
+whatever is selected. `cache_rules` holds what was assumed about each model.
+"""
+
+import json
+from collections.abc import Callable
+from threading import Lock
+from weakref import WeakKeyDictionary
+
+from cachemeter.logs.misses.terms import MISS_COST, RULE_NAME, SERVED, WRITTEN
+from cachemeter.logs.queries.profile import Profile
+from cachemeter.logs.store import LogStore
+from cachemeter.pricing.cache_rules import cache_rules
+
+SHORTEST_LIFETIME_SECONDS = 300
+# The tokens that close one request and open the next turn differ even in healthy traffic.
+_FRAMING_TOKENS = 32
+_UNKNOWN_STEP_TOKENS = 1_024
+
+_RULE_COLUMNS = {
+    "rule_name": "VARCHAR",
+    "minimum": "INTEGER",
+    "step": "INTEGER",
+    "markers": "VARCHAR",
+    "lifetime": "INTEGER",
+    "long_lifetime": "INTEGER",
+    "has_reads": "BOOLEAN",
+    "has_writes": "BOOLEAN",
+}
+
+_MISSES = f"""
+CREATE OR REPLACE TABLE misses AS
+WITH turns AS (
+    SELECT row_id, timestamp, rule_name, minimum, lifetime, long_lifetime, input_tokens,
+           cache_read_tokens,
+           hash(conversation_id, thread_id) AS thread,
+           hash(priced_as, coalesce(upstream_model, model)) AS cache,
+           coalesce(ttft_ms, total_ms) AS ready_ms,
+           CASE WHEN cache_write_tokens > 0 THEN false WHEN cache_write_long_tokens > 0 THEN true
+           END AS wrote_long,
+           -- A cache that needs no marker and reports no writes keeps the whole prompt.
+           (markers = 'unused' OR (markers IS DISTINCT FROM 'required' AND has_reads)) IS TRUE
+               AND (NOT has_writes OR cache_write_tokens IS NULL) AS automatic,
+           CASE WHEN cache_read_tokens IS NULL THEN 0
+                WHEN NOT automatic THEN cache_read_tokens + {WRITTEN}
+                WHEN input_tokens < minimum THEN 0
+                ELSE input_tokens - input_tokens % coalesce(step, 1)
+           END AS leaves,
+           coalesce(step, if(automatic, greatest(minimum, {_UNKNOWN_STEP_TOKENS}),
+                             {_FRAMING_TOKENS})) AS allowance
+    FROM requests LEFT JOIN cache_rules ON rule_name = {RULE_NAME}
+    WHERE conversation_id IS NOT NULL AND bucket_seconds IS NULL AND {SERVED}
+),
+pairs AS (
+    SELECT row_id, rule_name, minimum, lifetime, long_lifetime, input_tokens,
+           lag(row_id) OVER thread AS previous_row_id,
+           lag(leaves) OVER thread AS left_tokens,
+           lag(cache) OVER thread <> cache AS model_changed,
+           epoch(timestamp) - epoch(lag(timestamp) OVER thread) AS pause_seconds,
+           -- Reads renew an entry for the lifetime that it was written with.
+           coalesce(lag(wrote_long IGNORE NULLS) OVER thread, wrote_long, false) AS lives_long,
+           least(left_tokens, input_tokens) - cache_read_tokens AS missed_tokens,
+           missed_tokens > allowance AS is_miss
+    FROM turns
+    WINDOW thread AS (PARTITION BY thread ORDER BY timestamp, row_id)
+    -- Nothing can be read until the response that writes it has begun.
+    QUALIFY left_tokens > 0 AND (pause_seconds * 1000 < lag(ready_ms) OVER thread) IS NOT TRUE
+        AND (is_miss OR (lifetime IS NULL AND pause_seconds > {SHORTEST_LIFETIME_SECONDS}))
+),
+survived AS (
+    SELECT rule_name, max(pause_seconds) AS longest_pause FROM pairs WHERE NOT is_miss GROUP BY ALL
+)
+SELECT row_id, previous_row_id, pause_seconds,
+       coalesce(if(lives_long, long_lifetime, NULL), lifetime, longest_pause,
+                {SHORTEST_LIFETIME_SECONDS}) AS lifetime_seconds,
+       CASE WHEN model_changed THEN 'model_changed'
+            WHEN pairs.input_tokens < minimum THEN 'below_minimum'
+            WHEN pause_seconds > lifetime_seconds THEN 'expired'
+            WHEN pairs.input_tokens < left_tokens THEN 'context_shrank'
+            ELSE 'prefix_changed'
+       END AS cause,
+       missed_tokens, {MISS_COST} AS cost_usd,
+       lifetime IS NULL AS lifetime_assumed,
+       pause_seconds <= long_lifetime AS within_long_lifetime
+FROM pairs JOIN requests USING (row_id) LEFT JOIN survived USING (rule_name)
+WHERE is_miss
+"""
+
+_locks: WeakKeyDictionary[Profile, Lock] = WeakKeyDictionary()
+_built: WeakKeyDictionary[Profile, set[str]] = WeakKeyDictionary()
+
+
+def ensure_rules(profile: Profile) -> None:
+    _once(profile, "cache_rules", _create_rules)
+
+
+def ensure_tables(profile: Profile) -> None:
+    ensure_rules(profile)
+    _once(profile, "misses", lambda store: store.records(_MISSES))
+
+
+def _once(profile: Profile, table: str, create: Callable[[LogStore], object]) -> None:
+    with _locks.setdefault(profile, Lock()):
+        built = _built.setdefault(profile, set())
+        if table not in built:
+            create(profile.store)
+            built.add(table)
+
+
+def _create_rules(store: LogStore) -> None:
+    models = store.records(
+        f"""
+        SELECT {RULE_NAME} AS rule_name, bool_or(priced_as IS NOT NULL) AS is_listed,
+               max(cache_read_tokens) > 0 AS has_reads, max({WRITTEN}) > 0 AS has_writes
+        FROM requests WHERE cache_read_tokens IS NOT NULL GROUP BY ALL
+        """
+    )
+    for model in models:
+        name = model["rule_name"]
+        listed = store.book.find(name) if model["is_listed"] else None
+        rules = listed.rules if listed else cache_rules("", name)
+        model |= {
+            "minimum": rules.minimum_prefix_tokens,
+            "step": rules.granularity_tokens,
+            "markers": rules.markers,
+            "lifetime": rules.lifetime_seconds,
+            "long_lifetime": rules.long_lifetime_seconds,
+        }
+    store.records(
+        f"""
+        CREATE OR REPLACE TABLE cache_rules AS
+        SELECT unnest(from_json($models, '{json.dumps([_RULE_COLUMNS])}'), recursive := true)
+        """,
+        {"models": json.dumps(models)},
+    )

@@ -1,0 +1,1 @@
+"""Users' own SQL over the request table."""
