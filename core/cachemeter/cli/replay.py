@@ -1,3 +1,103 @@
+"""`cachemeter replay`: the hit rate and bill that a log would get under another cache."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from cachemeter.cli.console import JsonFlag, RateCardOption, print_json
+from cachemeter.common.errors import InputError, fields_named, quoted
+
 commands = typer.Typer()
+
+
+def _option(metavar: str, meaning: str) -> object:
+    return typer.Option(metavar=metavar, help=meaning)
+
+
+@commands.command()
+def replay(
+    paths: Annotated[
+        list[str],
+        typer.Argument(metavar="PATH...", help="Files, folders or globs; - is standard input."),
+    ],
+    ttl: Annotated[
+        list[str] | None, _option("TIME", "A lifetime to try, such as 5m. Repeatable.")
+    ] = None,
+    capacity: Annotated[
+        list[str] | None, _option("TOKENS", "An LRU capacity to try, such as 2M. Repeatable.")
+    ] = None,
+    capacity_gib: Annotated[
+        list[str] | None, _option("GIB", "The same in GiB; needs --bytes-per-token.")
+    ] = None,
+    bytes_per_token: Annotated[
+        str | None, _option("N", "The KV cache that one token takes, to show GiB.")
+    ] = None,
+    block_size: Annotated[
+        str | None, _option("N", "Tokens in a block: by default 512 in a trace, 1 for prompts.")
+    ] = None,
+    warmup: Annotated[
+        str | None, _option("SHARE", "Let the first requests, such as 10%, only fill the cache.")
+    ] = None,
+    separate_by: Annotated[
+        list[str] | None, _option("key|project", "Give each its own cache, as models have.")
+    ] = None,
+    time_unit: Annotated[
+        str | None, _option("s|ms|us|ns", "Of times that count from the start of the log.")
+    ] = None,
+    model: Annotated[
+        str | None, _option("NAME", "Bill every request as this model, not as logged.")
+    ] = None,
+    fix: Annotated[
+        list[str] | None, _option("RANK|all", "Replay again with that divergence fixed.")
+    ] = None,
+    rate_card: RateCardOption = None,
+    mapping: Annotated[
+        Path | None, _option("FILE", "Saved column mappings, for a table of usage.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Measure the hit rate and bill that a log would get under another cache."""
+    from cachemeter.cli.log_options import _exit_on_termination, _progress_bar
+    from cachemeter.replays.reading.log import quietly
+    from cachemeter.replays.run import replay as run
+
+    ranks = _ranks(fix or [])
+    with fields_named(_flag), _exit_on_termination(), _progress_bar() as progress:
+        result = run(
+            [sys.stdin.buffer if path == "-" else path for path in paths],
+            ttl=ttl or (),
+            capacity=capacity or (),
+            capacity_gib=capacity_gib or (),
+            bytes_per_token=bytes_per_token,
+            block_size=block_size,
+            warmup=warmup,
+            separate_by=separate_by or (),
+            time_unit=time_unit,
+            model=model,
+            rate_card=rate_card,
+            mapping=mapping,
+            progress=progress,
+        )
+        fixed = result.with_fix(*ranks, progress=progress or quietly) if fix else None
+    if as_json:
+        print_json(result.to_dict() | ({"fix": fixed.to_dict()} if fixed else {}))
+    else:
+        from cachemeter.cli.replay_text import print_replay
+
+        print_replay(result, fixed)
+
+
+def _ranks(given: list[str]) -> list[int]:
+    for text in given:
+        if text != "all" and not (text.isdecimal() and len(text) < 10):
+            raise InputError(f"`--fix` takes a rank such as 1, or all, not {quoted(text)}.")
+    return [] if "all" in given else [int(text) for text in given]
+
+
+def _flag(field: str) -> str:
+    name = field.partition("[")[0]
+    # A table's own options reach a replay through the mapping file.
+    in_mapping = name in ("columns", "date_order", "decimal_mark")
+    return "--mapping" if in_mapping else f"--{name.replace('_', '-')}"

@@ -1,0 +1,122 @@
+"""Replaying a log again with the prompt analyser's fix applied, to measure what it gains."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from cachemeter.common.errors import InputError
+from cachemeter.common.formatting import counted, duration, money, percent
+from cachemeter.pricing.book import PriceBook
+from cachemeter.pricing.cache_rules import CacheRules
+from cachemeter.prompts.bodies import Request, lay_out
+from cachemeter.prompts.repair import fix_requests
+from cachemeter.replays.places import Divergence
+from cachemeter.replays.reading.log import Progress
+from cachemeter.replays.reading.prompt_logs import PromptLog
+from cachemeter.replays.result import Replay
+from cachemeter.replays.run import run_replay
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One side of the comparison."""
+
+    hit_rate: float | None
+    cost: float | None
+
+
+@dataclass(frozen=True, repr=False)
+class Fix:
+    ranks: tuple[int, ...]
+    rewritten_requests: int
+    before: Replay
+    after: Replay
+
+    @property
+    def ttl_seconds(self) -> float:
+        """The lifetime at which the two are compared: that of the first divergence fixed."""
+        return self.before.divergences[self.ranks[0] - 1].ttl_seconds
+
+    @property
+    def outcomes(self) -> tuple[Outcome, Outcome]:
+        return self._outcome(self.before), self._outcome(self.after)
+
+    def _outcome(self, side: Replay) -> Outcome:
+        """Under the providers' rules where every request has a bill, or else from the curve."""
+        options = [bill.option_at(self.ttl_seconds) for bill in side.bills]
+        if side.money.unpriced or not options:
+            points = side.at_lifetimes([self.ttl_seconds])
+            return Outcome(points[0].hit_rate if points else side.ceiling, None)
+        read = sum(option.cache_read_tokens for option in options)
+        tokens = sum(bill.input_tokens for bill in side.bills)
+        costs = [option.cost for option in options if option.cost is not None]
+        return Outcome(read / (tokens or 1), sum(costs) if len(costs) == len(options) else None)
+
+    @property
+    def verdict(self) -> str:
+        before, after = self.outcomes
+        if not self.rewritten_requests:
+            return "The analyser has no rewrite for this. Open it there to see the cause."
+        lifetime = f" at a lifetime of {duration(self.ttl_seconds)}"
+        bill = f", and the bill from {money(before.cost)} to {money(after.cost)}"
+        return (
+            f"With {counted(self.rewritten_requests, 'request')} rewritten, the hit rate"
+            f"{lifetime if self.before.lifetime_curve else ''} goes from "
+            f"{percent(before.hit_rate)} to {percent(after.hit_rate)}"
+            f"{'' if None in (before.cost, after.cost) else bill}."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        before, after = self.outcomes
+        return {
+            "ranks": list(self.ranks),
+            "rewritten_requests": self.rewritten_requests,
+            "ttl_seconds": self.ttl_seconds,
+            "hit_rate_before": before.hit_rate,
+            "hit_rate_after": after.hit_rate,
+            "cost_before": before.cost,
+            "cost_after": after.cost,
+            "verdict": self.verdict,
+            "replay": self.after.to_dict(),
+        }
+
+    def __repr__(self) -> str:
+        return f"<Fix: {self.verdict}>"
+
+
+def replay_with_fix(before: Replay, ranks: Sequence[int], progress: Progress) -> Fix:
+    log, places = before.log, len(before.divergences)
+    if not isinstance(log, PromptLog):
+        raise InputError("`fix` needs a log that holds prompts.")
+    if not places:
+        raise InputError("There is nothing to fix: no requests that share text diverge.")
+    ranks = tuple(sorted(set(ranks or range(1, places + 1))))
+    if ranks[0] < 1 or ranks[-1] > places:
+        raise InputError(f"`fix` must be the rank of a divergence, from 1 to {places}.")
+    chosen = [before.divergences[rank - 1] for rank in ranks]
+    families = {int(divergence.family[0]): divergence for divergence in chosen}
+    book = PriceBook.open(before.rate_card)
+    changes: dict[int, Request] = {}
+    for done, divergence in enumerate(families.values()):
+        progress(done / len(families), "Rewriting prompts")
+        model = book.find(divergence.model) if divergence.model else None
+        changes |= _rewrites(log, divergence, model.rules if model else CacheRules())
+    after = run_replay(log.rewritten(changes), before.options, before.rate_card, progress)
+    return Fix(ranks, len(changes), before, after)
+
+
+def _rewrites(log: PromptLog, divergence: Divergence, rules: CacheRules) -> dict[int, Request]:
+    """The analyser compares requests of one form, so each form in the family is fixed apart."""
+    by_form: dict[object, dict[int, Request]] = defaultdict(dict)
+    for index in sorted(divergence.family.tolist(), key=lambda index: log.requests[index].stamp):
+        request = log.request(index)
+        by_form[type(request), lay_out(request).dialect.turns_key][index] = request
+    changes = {}
+    for requests in by_form.values():
+        for index, fixed in zip(
+            requests, fix_requests(list(requests.values()), rules), strict=True
+        ):
+            if log.pieces.numbered(lay_out(fixed)) != log.requests[index].pieces:
+                changes[index] = fixed
+    return changes

@@ -1,0 +1,1 @@
+"""Readers for the three kinds of log that can be replayed."""

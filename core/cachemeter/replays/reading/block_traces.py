@@ -1,0 +1,218 @@
+"""Traces of block ids, in Mooncake's format: one request a row, one id for each block."""
+
+import re
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from cachemeter.common.errors import InputError
+from cachemeter.common.formatting import counted
+from cachemeter.logs.loading.files import LogFile
+from cachemeter.replays.blocks import Blocks, find_runs
+from cachemeter.replays.options import ReplayOptions
+from cachemeter.replays.reading.clock import LARGEST_STAMP, NO_TIME, Stamps, read_clock, stamp
+from cachemeter.replays.reading.log import Progress, Reading, ReplayLog
+from cachemeter.replays.reading.records import JSON_FAULTS, NOT_JSON, Batch, read_batches
+from cachemeter.replays.traffic import (
+    UNREPORTED,
+    Integers,
+    Labels,
+    Reuse,
+    Runs,
+    Traffic,
+    offsets_of,
+)
+
+DEFAULT_BLOCK_SIZE = 512
+
+_Tokens = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
+_Name = str | int | None
+_EXPECTED = {
+    "hash_ids": "a list of whole numbers or strings",
+    "timestamp": "a number from 0 up, or a date",
+    "block_size": "a whole number from 1 up",
+    **dict.fromkeys(("input_length", "output_length", "cached_tokens"), "a count of tokens"),
+}
+
+
+class _Row(msgspec.Struct, gc=False):
+    hash_ids: list[int | str]
+    input_length: _Tokens
+    timestamp: Annotated[float, msgspec.Meta(ge=0, le=LARGEST_STAMP)] | str | None = None
+    output_length: _Tokens | None = None
+    cached_tokens: _Tokens | None = None
+    block_size: Annotated[int, msgspec.Meta(ge=1, le=10**7)] | None = None
+    model: _Name = None
+    key: _Name = None
+    key_id: _Name = None
+    api_key_id: _Name = None
+    project: _Name = None
+    project_id: _Name = None
+
+
+_decode = msgspec.json.Decoder(_Row, strict=False).decode
+
+
+@dataclass(repr=False)
+class BlockTrace(ReplayLog):
+    kind = "block_trace"
+
+    reading: Reading
+    blocks: Blocks
+    stamps: Stamps
+    input_tokens: Integers
+    output_tokens: Integers
+    read_tokens: Integers
+    labels: dict[str, Labels]
+    stated_sizes: set[int]
+
+    def reuse(self, options: ReplayOptions, progress: Progress) -> Reuse:
+        clock = read_clock(self.stamps, options.time_unit, usual_unit="ms")
+        traffic = Traffic(
+            microseconds=clock.microseconds,
+            dated=clock.dated,
+            input_tokens=self.input_tokens,
+            output_tokens=self.output_tokens,
+            reported_input_tokens=self.input_tokens,
+            reported_read_tokens=self.read_tokens,
+            labels=self.labels,
+        )
+        size = self._block_size(options.block_size)
+        notes = [*clock.notes, *self._check_lengths(size)]
+        counts = np.minimum(np.diff(self.blocks.offsets), -(-self.input_tokens // size))
+        schedule = traffic.schedule(options.separate_by)
+        progress(0, "Matching prefixes")
+        runs, chained = find_runs(self.blocks.select(np.arange(len(counts)), counts), schedule)
+        if not chained:
+            notes.append(
+                "Some ids follow different prefixes in different rows. A block counts as the "
+                "same only after the same blocks, as in a real cache."
+            )
+        runs = Runs(runs.request, runs.previous, runs.start * size, runs.end * size)
+        return Reuse(traffic, schedule, runs, counts * size, size, notes=tuple(notes))
+
+    def _block_size(self, asked: int | None) -> int:
+        stated = " and ".join(map(str, sorted(self.stated_sizes)[:5]))
+        if len(self.stated_sizes) > 1:
+            raise InputError(f"The rows state block sizes of {stated}. Replay each on its own.")
+        if asked and self.stated_sizes - {asked}:
+            raise InputError(f"`block_size` is {asked}, but the rows state {stated}.")
+        return asked or next(iter(self.stated_sizes), DEFAULT_BLOCK_SIZE)
+
+    def _check_lengths(self, size: int) -> Iterator[str]:
+        counts, lengths = np.diff(self.blocks.offsets), self.input_tokens
+
+        def misfits(size: int) -> int:
+            """A trace may give a partial last block an id, or not."""
+            return int(((counts < lengths // size) | (counts > -(-lengths // size))).sum())
+
+        if not (wrong := misfits(size)):
+            return
+        problem = (
+            f"In {wrong:,} of {counted(len(counts), 'row')}, the length does not match the number "
+            f"of ids at {size:,} tokens a block."
+        )
+        if 2 * wrong > len(counts) and counts.any():
+            smallest = int(np.max(-(-lengths[counts > 0] // counts[counts > 0]))) or 1
+            better = min([*(2**power for power in range(17)), smallest], key=misfits)
+            if 10 * misfits(better) <= len(counts):
+                raise InputError(f"{problem} A `block_size` of {better} fits them.")
+        yield f"{problem} Tokens with no id never hit, and ids past the length are ignored."
+
+
+def read_block_trace(files: Sequence[LogFile], reading: Reading, progress: Progress) -> BlockTrace:
+    ids = array("q")
+    columns: dict[str, list[Any]] = {name: [] for name in _Row.__struct_fields__}
+    untimed: list[tuple[str, int]] = []
+    for file, batch in read_batches(files, progress):
+        rows = _rows(file.name, batch, reading, untimed)
+        for row in rows:
+            try:
+                ids.fromlist(row.hash_ids)  # type: ignore[arg-type]
+            except (TypeError, OverflowError):
+                ids.fromlist(list(map(_as_number, row.hash_ids)))
+        for name, values in columns.items():
+            cells = map(attrgetter(name), rows)
+            values += map(len, cells) if name == "hash_ids" else cells
+
+    stamps = np.array(columns["timestamp"], float)
+    if not len(stamps):
+        raise reading.nothing_read()
+    blocks = Blocks(np.frombuffer(ids, np.int64), offsets_of(np.array(columns["hash_ids"])))
+    if 0 < len(untimed) < len(stamps):
+        for name, line in untimed:
+            reading.reject(name, line, NO_TIME)
+        timed = np.flatnonzero(~np.isnan(stamps))
+        blocks, stamps = blocks.select(timed), stamps[timed]
+        columns = {name: [values[row] for row in timed] for name, values in columns.items()}
+    return BlockTrace(
+        reading=reading,
+        blocks=blocks,
+        stamps=stamps,
+        input_tokens=_counts(columns["input_length"]),
+        output_tokens=_counts(columns["output_length"]),
+        read_tokens=_counts(columns["cached_tokens"]),
+        labels={
+            "model": _labels(columns["model"]),
+            "key": _labels(columns["key_id"], columns["api_key_id"], columns["key"]),
+            "project": _labels(columns["project_id"], columns["project"]),
+        },
+        stated_sizes=set(columns["block_size"]) - {None},
+    )
+
+
+def _rows(file: str, batch: Batch, reading: Reading, untimed: list[tuple[str, int]]) -> list[_Row]:
+    rows = []
+    for line, record in batch:
+        try:
+            row = _decode(record)
+            if type(row.timestamp) is not float:
+                row.timestamp = stamp(row.timestamp)
+                if np.isnan(row.timestamp):
+                    untimed.append((file, line))
+            rows.append(row)
+        except (InputError, *JSON_FAULTS) as error:
+            reading.reject(file, line, _reason(error))
+    return rows
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if not isinstance(error, msgspec.ValidationError):
+        return NOT_JSON
+    if missing := re.search(r"missing required field `(\w+)`", str(error)):
+        return f"It has no {missing[1]}."
+    if wrong := re.search(r"at `\$\.(\w+)", str(error)):
+        return f"Its {wrong[1]} must be {_EXPECTED.get(wrong[1], 'text')}."
+    return "It is not a JSON object."
+
+
+def _as_number(block_id: int | str) -> int:
+    """An id in 64 bits. 7 and "7" are the same id; any other text or number is hashed."""
+    text = str(block_id)
+    digits = text.removeprefix("-")
+    if len(digits) < 20 and digits.isdecimal() and str(number := int(text)) == text:
+        return number if -(2**63) <= number < 2**63 else hash(text)
+    return hash(text)
+
+
+def _counts(values: list[int | None]) -> Integers:
+    if values.count(None) == len(values):
+        return np.full(len(values), UNREPORTED)
+    return np.array([UNREPORTED if value is None else value for value in values], np.int64)
+
+
+def _labels(*spellings: list[_Name]) -> Labels:
+    given = [values for values in spellings if values.count(None) < len(values)]
+    if not given:
+        return Labels((None,), np.zeros(len(spellings[0]), np.int64))
+    names = given[0]
+    for others in given[1:]:
+        names = [other if name is None else name for name, other in zip(names, others, strict=True)]
+    return Labels.of(names)

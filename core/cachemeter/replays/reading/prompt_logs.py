@@ -1,0 +1,159 @@
+"""Logs that hold prompts, messages or request bodies, laid out as the prompt analyser does."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from math import isnan
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from cachemeter.common.errors import InputError
+from cachemeter.logs.loading.files import LogFile
+from cachemeter.prompts.bodies import Request, lay_out
+from cachemeter.prompts.tokens import counter_for
+from cachemeter.replays.options import ReplayOptions
+from cachemeter.replays.reading.clock import NO_TIME, read_clock, stamp
+from cachemeter.replays.reading.log import Progress, Reading, ReplayLog
+from cachemeter.replays.reading.prompt_rows import (
+    Usage,
+    is_other_span,
+    named_fields,
+    request_in,
+    usage_in,
+)
+from cachemeter.replays.reading.records import JSON_FAULTS, NOT_JSON, decoded, read_batches
+from cachemeter.replays.text.pieces import Pieces
+from cachemeter.replays.text.tokenising import Tokenised, tokenise
+from cachemeter.replays.traffic import Labels, Reuse, Traffic
+
+_FAILED = ("4", "5", "fail", "error")
+
+
+class LoggedRequest(NamedTuple):
+    file: str
+    line: int
+    record: bytes
+    """Kept as logged, which takes less room than its parsed body."""
+    pieces: tuple[int, ...]
+    is_text: bool
+    stamp: float
+    model: object
+    key: object
+    project: object
+    usage: Usage
+
+
+@dataclass(repr=False)
+class PromptLog(ReplayLog):
+    kind = "prompts"
+
+    reading: Reading
+    pieces: Pieces
+    requests: list[LoggedRequest]
+    _tokenised: dict[object, Tokenised] = field(default_factory=dict, init=False)
+
+    def request(self, index: int) -> Request:
+        return request_in(decoded(self.requests[index].record)) or ""
+
+    def rewritten(self, changes: Mapping[int, Request]) -> Self:
+        """The same log with other prompts. Its usage stays that of the prompts as logged."""
+        requests = list(self.requests)
+        for index, request in changes.items():
+            record = {"prompt": request} if isinstance(request, str) else {"request": request}
+            requests[index] = requests[index]._replace(
+                record=json.dumps(record).encode(), pieces=self.pieces.numbered(lay_out(request))
+            )
+        return replace(self, requests=requests)
+
+    def tokenised(self, options: ReplayOptions, progress: Progress) -> Tokenised:
+        models = Labels.of([request.model for request in self.requests])
+        counters = [counter_for(options.model or name) for name in models.names]
+        key = tuple((counter.encoding, counter.is_stand_in) for counter in counters)
+        if key not in self._tokenised:
+            prompts = [request.pieces for request in self.requests]
+            self._tokenised = {key: tokenise(self.pieces, prompts, counters, models, progress)}
+        return self._tokenised[key]
+
+    def reuse(self, options: ReplayOptions, progress: Progress) -> Reuse:
+        tokenised = self.tokenised(options, progress)
+        requests = self.requests
+        stamps = np.array([request.stamp for request in requests])
+        clock = read_clock(stamps, options.time_unit, usual_unit="s")
+        reported_input, reported_read, output = np.array([r.usage for r in requests], np.int64).T
+        traffic = Traffic(
+            microseconds=clock.microseconds,
+            dated=clock.dated,
+            input_tokens=tokenised.input_tokens,
+            output_tokens=output,
+            reported_input_tokens=reported_input,
+            reported_read_tokens=reported_read,
+            labels={
+                name: Labels.of([getattr(request, name) for request in requests])
+                for name in ("model", "key", "project")
+            },
+        )
+        splittable = np.array([request.is_text for request in requests])
+        schedule = traffic.schedule(options.separate_by)
+        reuse = tokenised.reuse(traffic, schedule, options.block_size or 1, splittable)
+        return replace(reuse, notes=(*clock.notes, *reuse.notes))
+
+
+def read_prompt_log(files: Sequence[LogFile], reading: Reading, progress: Progress) -> PromptLog:
+    log = PromptLog(reading, Pieces(), [])
+    seen: set[object] = set()
+    for file, batch in read_batches(files, progress):
+        for line, record in batch:
+            try:
+                _read_row(log, file.name, line, record, seen)
+            except InputError as error:
+                reading.reject(file.name, line, str(error))
+            except JSON_FAULTS:
+                reading.reject(file.name, line, NOT_JSON)
+    untimed = [request for request in log.requests if isnan(request.stamp)]
+    if len(untimed) < len(log.requests):
+        for request in untimed:
+            reading.reject(request.file, request.line, NO_TIME)
+        log.requests = [request for request in log.requests if not isnan(request.stamp)]
+    if not log.requests:
+        raise reading.nothing_read()
+    return log
+
+
+def _read_row(log: PromptLog, file: str, line: int, record: bytes, seen: set[object]) -> None:
+    parsed = decoded(record)
+    row = parsed if isinstance(parsed, dict) else {}
+    fields = named_fields(row)
+    usage = usage_in(row)
+    if is_other_span(row):
+        log.reading.left_out["that trace something other than a model's call"] += 1
+        return
+    if str(fields.get("status")).lower().startswith(_FAILED) and usage.input_tokens <= 0:
+        log.reading.left_out["that failed"] += 1
+        return
+    if (request := request_in(parsed)) is None:
+        raise InputError("It has no prompt, messages or request body.")
+    prompt = lay_out(request)
+    time = stamp(fields.get("timestamp"))
+    pieces = log.pieces.numbered(prompt)
+    if "request_id" in fields:
+        identity = (fields["request_id"], str(time), pieces)
+        if identity in seen:
+            log.reading.left_out["that repeat another's id"] += 1
+            return
+        seen.add(identity)
+    model, key, project = (fields.get(name) for name in ("model", "key_id", "project_id"))
+    log.requests.append(
+        LoggedRequest(
+            file,
+            line,
+            record,
+            pieces,
+            prompt.is_text,
+            time,
+            model or prompt.model,
+            key,
+            project,
+            usage,
+        )
+    )

@@ -1,0 +1,138 @@
+"""A file's records, each as JSON, whether it is JSON Lines, one JSON document, CSV or Parquet."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.files import MIB
+from cachemeter.logs.loading.files import LogFile
+from cachemeter.replays.reading.log import Progress
+
+# Each record with its line or, in a JSON document or a Parquet file, its number.
+Batch = list[tuple[int, bytes]]
+
+JSON_FAULTS = (msgspec.MsgspecError, UnicodeError, RecursionError)
+NOT_JSON = "It is not valid JSON, or is cut off."
+
+_BATCH_BYTES = MIB // 4
+_BATCH_ROWS = 500
+_HEADER_LINES = 30
+_ENVELOPES = ("requests", "data", "observations", "results", "rows", "records", "items", "logs")
+_ONE_LINE_OBJECT = re.compile(rb"\{.*\}\s*")
+_DOCUMENT = re.compile(rb"\s*(\{|\[\s*[{\]])")
+_JSON_CELL = re.compile(r'\[\s*[\d"{\]-]|\{\s*"')
+
+
+def read_batches(files: Sequence[LogFile], progress: Progress) -> Iterator[tuple[LogFile, Batch]]:
+    total_bytes, bytes_read = sum(file.path.stat().st_size for file in files) or 1, 0
+    for file in files:
+        for batch in batches(file):
+            bytes_read += len(batch) * len(batch[0][1])
+            progress(min(1, bytes_read / total_bytes), "Reading")
+            yield file, batch
+
+
+def batches(file: LogFile) -> Iterator[Batch]:
+    if file.is_parquet:
+        return _batched(_parquet_records(file))
+    with file.path.open("rb") as source:
+        head = list(islice(filter(bytes.strip, source), 3))
+    # The first line of a log may be broken, and one object on one line may be a whole page.
+    if len(head) > 1 and head[0].strip() != b"[" and any(map(_ONE_LINE_OBJECT.fullmatch, head)):
+        return _lines(file)
+    if _DOCUMENT.match(b"".join(head)):
+        return _document(file)
+    return _batched(_csv_records(file))
+
+
+def decoded(record: bytes) -> Any:
+    """Python's own parser also takes a lone surrogate, which a logged prompt can hold."""
+    try:
+        return msgspec.json.decode(record)
+    except msgspec.DecodeError:
+        try:
+            return json.loads(record)
+        except ValueError:
+            raise msgspec.DecodeError from None
+
+
+def _lines(file: LogFile) -> Iterator[Batch]:
+    with file.path.open("rb") as source:
+        first = 1
+        while lines := source.readlines(_BATCH_BYTES):
+            if batch := [pair for pair in enumerate(lines, first) if not pair[1].isspace()]:
+                yield batch
+            first += len(lines)
+
+
+def _document(file: LogFile) -> Iterator[Batch]:
+    data = file.path.read_bytes()
+    try:
+        document = msgspec.json.decode(data, type=list[msgspec.Raw] | dict[str, msgspec.Raw])
+    except JSON_FAULTS:
+        if data.lstrip().startswith(b'{"'):
+            return _lines(file)
+        raise InputError(f"{quoted(file.name, 200)} is not valid JSON, or is cut off.") from None
+    if isinstance(document, dict):
+        lists = (document[key] for key in _ENVELOPES if key in document)
+        listed = next((raw for raw in lists if bytes(raw).startswith(b"[")), None)
+        document = msgspec.json.decode(listed or b"[%b]" % data, type=list[msgspec.Raw])
+    return _batched(enumerate(map(bytes, document), 1))
+
+
+def _csv_records(file: LogFile) -> Iterator[tuple[int, bytes]]:
+    csv.field_size_limit(64 * MIB)
+    with file.path.open(encoding="utf-8", errors="replace", newline="") as source:
+        head = [source.readline(MIB) for _ in range(_HEADER_LINES)]
+        headers = [(line, mark) for line in range(len(head)) for mark in ",;\t"]
+        skipped, mark = max(headers, key=lambda header: _name_count(head[header[0]], header[1]))
+        source.seek(0)
+        rows = csv.reader(islice(source, skipped, None), delimiter=mark)
+        try:
+            names = [name.strip().lower().replace(" ", "_") for name in next(rows, [])]
+            line = skipped + rows.line_num + 1
+            for cells in rows:
+                if any(cells):
+                    yield line, _as_json(zip(names, cells, strict=False))
+                line = skipped + rows.line_num + 1
+        except csv.Error:
+            raise InputError(f"{quoted(file.name, 200)} is not valid CSV.") from None
+
+
+def _name_count(line: str, mark: str) -> int:
+    """How many of a line's cells are column names that a replay reads."""
+    names = {cell.strip('" \r\n').lower().replace(" ", "_") for cell in line.split(mark)}
+    return len(names & {"timestamp", "model", "hash_ids", "prompt", "messages", "request", "body"})
+
+
+def _parquet_records(file: LogFile) -> Iterator[tuple[int, bytes]]:
+    import pyarrow.parquet
+
+    try:
+        with pyarrow.parquet.ParquetFile(file.path) as table:
+            rows = (row for batch in table.iter_batches(_BATCH_ROWS) for row in batch.to_pylist())
+            yield from enumerate((_as_json(row.items()) for row in rows), 1)
+    except pyarrow.ArrowException:
+        raise InputError(f"{quoted(file.name, 200)} is a damaged Parquet file.") from None
+
+
+def _as_json(cells: Iterable[tuple[str, Any]]) -> bytes:
+    """A table's row as an object, with any JSON that its cells hold unpacked."""
+    row = {name: cell for name, cell in cells if cell not in (None, "")}
+    for name, cell in row.items():
+        if name != "prompt" and isinstance(cell, str) and _JSON_CELL.match(cell):
+            with suppress(*JSON_FAULTS):
+                row[name] = msgspec.json.decode(cell)
+    return msgspec.json.encode(row, enc_hook=str)
+
+
+def _batched(records: Iterator[tuple[int, bytes]]) -> Iterator[Batch]:
+    while batch := list(islice(records, _BATCH_ROWS)):
+        yield batch

@@ -1,0 +1,89 @@
+"""From a log's prompts to the runs of tokens that they reuse."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cachemeter.prompts.tokens import TokenCounter
+from cachemeter.replays.blocks import Blocks, find_runs
+from cachemeter.replays.reading.log import Progress
+from cachemeter.replays.text.pieces import SETTING, Pieces, PieceSymbols
+from cachemeter.replays.text.prefix_tree import PrefixTree
+from cachemeter.replays.traffic import Integers, Labels, Mask, Reuse, Runs, Schedule, Traffic
+
+_REQUESTS_PER_REPORT = 500
+
+
+@dataclass(frozen=True)
+class Tokenised:
+    """Each prompt as a path through a prefix tree."""
+
+    prompts: Sequence[tuple[int, ...]]
+    paths: Blocks
+    node_tokens: Integers
+    node_whole_piece_tokens: Integers
+    input_tokens: Integers
+    counters: Sequence[TokenCounter]
+    symbols: Sequence[PieceSymbols]
+    """Like `counters`, by the code of the request's model."""
+    has_uncounted: bool
+
+    def reuse(
+        self, traffic: Traffic, schedule: Schedule, block_size: int, splittable: Mask
+    ) -> Reuse:
+        """Only whole blocks are kept. A `splittable` prompt can take a marker at any token."""
+        runs, _ = find_runs(self.paths, schedule)
+        first_node = self.paths.offsets[runs.request]
+        last_nodes = self.paths.ids[first_node + runs.end - 1]
+        start = self.node_tokens[self.paths.ids[first_node + runs.start - 1]] * (runs.start > 0)
+        end = self.node_tokens[last_nodes]
+        stand_ins = np.array([counter.is_stand_in for counter in self.counters])
+        return Reuse(
+            traffic,
+            schedule,
+            Runs(runs.request, runs.previous, start - start % block_size, end - end % block_size),
+            stored_tokens=self.input_tokens - self.input_tokens % block_size,
+            block_size=block_size,
+            marker_ends=np.where(
+                splittable[runs.request], end, self.node_whole_piece_tokens[last_nodes]
+            ),
+            by_stand_in=stand_ins[traffic.labels["model"].codes],
+            notes=tuple(self._notes()),
+        )
+
+    def _notes(self) -> Iterator[str]:
+        kinds = {False: "the model's own encoding", True: "a stand-in for the model's own"}
+        used = dict.fromkeys(f"{c.encoding}, {kinds[c.is_stand_in]}" for c in self.counters)
+        yield f"Tokens are counted with {' and with '.join(used)}."
+        if self.has_uncounted:
+            yield "Images, files and encrypted reasoning are compared, but count for no tokens."
+
+
+def tokenise(
+    pieces: Pieces,
+    prompts: Sequence[tuple[int, ...]],
+    counters: Sequence[TokenCounter],
+    models: Labels,
+    progress: Progress,
+) -> Tokenised:
+    by_encoding = {counter.encoding: PieceSymbols(pieces, counter) for counter in counters}
+    symbols = [by_encoding[counter.encoding] for counter in counters]
+    tree = PrefixTree()
+    ends = []
+    for index, (prompt, model) in enumerate(zip(prompts, models.codes.tolist(), strict=True)):
+        if index % _REQUESTS_PER_REPORT == 0:
+            progress(index / len(prompts), "Counting tokens")
+        ends.append(tree.add(prompt, symbols[model]))
+    node_tokens = np.array(tree.tokens)
+    used = (pieces[number] for table in by_encoding.values() for number in table)
+    return Tokenised(
+        prompts=prompts,
+        paths=tree.paths(ends),
+        node_tokens=node_tokens,
+        node_whole_piece_tokens=np.array(tree.whole_piece_tokens),
+        input_tokens=node_tokens[ends],
+        counters=counters,
+        symbols=symbols,
+        has_uncounted=any(not piece.counted and piece.role != SETTING for piece in used),
+    )
