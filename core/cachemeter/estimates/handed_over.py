@@ -1,0 +1,38 @@
+"""A measured workload as the inputs that reproduce its bill."""
+
+from decimal import Decimal
+from typing import Any
+
+from cachemeter.estimates.fields import as_typed, typed_inputs
+from cachemeter.estimates.measured import MeasuredWorkload
+from cachemeter.pricing.book import PriceBook
+
+# Enough to reproduce a bill of millions to the cent, and short enough to read in a box.
+_DIGITS = 10
+
+
+def measured_inputs(workload: MeasuredWorkload, book: PriceBook) -> dict[str, Any]:
+    """By path, as typed. What the source could not tell is left out."""
+    measured = {
+        "requestsPerMonth": workload.requests_per_month,
+        "inputTokensPerRequest": workload.input_tokens_per_request,
+        "outputTokensPerRequest": workload.output_tokens_per_request,
+        "cacheHitRate": workload.cache_hit_rate,
+        "cacheWriteRate": workload.cache_write_rate,
+        "cacheTtlSeconds": workload.cache_ttl_seconds,
+    }
+    typed = {
+        path: as_typed(path, Decimal(f"{value:.{_DIGITS}g}"))
+        for path, value in measured.items()
+        if value is not None
+    }
+    model = book.find(workload.model) if workload.model else None
+    # Under a name that has no prices, the source's own rates still give its bill.
+    if workload.model and (model or not workload.pricing):
+        typed["model"] = model.id if model else workload.model
+    minimum = (model and model.rules.minimum_prefix_tokens) or 0
+    was_cached = workload.cache_hit_rate or workload.cache_write_rate
+    if was_cached and workload.input_tokens_per_request < minimum:
+        # The mean request is under the minimum, but the ones that were cached were not.
+        typed["minimumPrefixTokens"] = "0"
+    return typed | (typed_inputs(workload.pricing, "pricing.") if workload.pricing else {})

@@ -1,0 +1,171 @@
+"""The inputs: five to begin with, and further sections that count only while they are on."""
+
+from contextlib import suppress
+from decimal import Decimal
+
+import streamlit as st
+
+from cachemeter.common.errors import InputError
+from cachemeter.common.quantities import parse_share
+from cachemeter.estimates.fields import LABELS, as_typed
+from cachemeter.ui.display import plain
+from cachemeter.ui.estimate import state
+from cachemeter.ui.prices import own_rate_inputs, pick_model
+
+_PLACEHOLDERS = {
+    "cacheHitRate": "such as 60%",
+    "cacheWriteRate": "all the rest",
+    "cacheTtlSeconds": "the shortest",
+    "minimumPrefixTokens": "the model's",
+    "batchShare": "0%",
+    "batchDiscount": "as listed",
+    "discount": "0%",
+    "pricedOn": "today",
+    "traffic.distinctPrefixes": "1",
+    "traffic.ttlSeconds": "the model's",
+    "traffic.activeHoursPerDay": "24",
+    "traffic.conversation.turns": "1",
+    "traffic.conversation.pauseSeconds": "such as 45s",
+    "traffic.storagePerMillionHour": "as listed, USD a million tokens",
+    "baseline.label": "Today",
+    "baseline.inputPerMillion": "USD a million",
+    "baseline.outputPerMillion": "USD a million",
+    "baseline.cacheHitRate": "no cache",
+    "baseline.cacheReadMultiplier": "such as 0.5",
+    "currency.code": "such as EUR",
+    "currency.perUsd": "such as 0.92",
+    "forecast.months": "12",
+    "forecast.start": "today",
+    "forecast.monthlyGrowth": "0%",
+    "forecast.startHitRate": "0%",
+    "forecast.rampMonths": "0",
+    "forecast.monthlyBudget": "none",
+    "forecast.oneOffCost": "none",
+}
+_HELP = {
+    "cacheHitRate": "The share of input tokens that are read from the cache. If you do not know "
+    "it, derive it from your traffic below, or measure it on the Logs page.",
+    "cacheWriteRate": "Input that is neither read nor written is billed as plain input.",
+    "traffic.prefixTokens": "The tokens at the start of a request that others repeat exactly.",
+    "traffic.distinctPrefixes": "How many different prefixes share the traffic, such as one for "
+    "each customer.",
+    "traffic.conversation.turns": "Each turn is a request. The input above is the first turn's.",
+    "baseline.cacheReadMultiplier": "What a cached token costs today, as a share of the input "
+    "price. A catalogue model has its own.",
+}
+
+
+def text_field(path: str) -> None:
+    st.text_input(
+        LABELS[path].removeprefix("Baseline ").capitalize().replace("us dollar", "US dollar"),
+        placeholder=_PLACEHOLDERS.get(path),
+        help=_HELP.get(path),
+        key=state.key(path),
+        on_change=_hit_rate_changed if path == "cacheHitRate" else "rerun",
+        persist_state="session",
+    )
+
+
+def text_fields(*paths: str, across: int = 2) -> None:
+    for start in range(0, len(paths), across):
+        row = paths[start : start + across]
+        for column, path in zip(st.columns(across, vertical_alignment="bottom"), row, strict=False):
+            with column:
+                text_field(path)
+
+
+def inputs() -> None:
+    sections = state.get("sections") or ()
+    pick_model(state.key("model"))
+    volume, unit = st.columns([3, 2], vertical_alignment="bottom")
+    with volume:
+        text_field("requestsPerSecond" if state.get("per") == "second" else "requestsPerMonth")
+    unit.selectbox(
+        "Count requests by the",
+        ["month", "second"],
+        format_func="a {}".format,
+        label_visibility="collapsed",
+        key=state.key("per"),
+        persist_state="session",
+    )
+    text_fields("inputTokensPerRequest", "outputTokensPerRequest")
+    if state.TRAFFIC not in sections:
+        _hit_rate()
+    st.pills(
+        "Add detail",
+        list(state.SECTIONS),
+        selection_mode="multi",
+        wrap=True,
+        key=state.key("sections"),
+        persist_state="session",
+    )
+    for name in (name for name in state.SECTIONS if name in sections):
+        with st.container(border=True):
+            st.markdown(f"**{name}**")
+            _section(name, derives_hit_rate=state.TRAFFIC in sections)
+
+
+def origin_caption() -> None:
+    if origin := state.get("origin"):
+        st.caption(f"Filled in from {plain(origin)}.")
+    elif all(state.get(path) == value for path, value in state.EXAMPLE.items()):
+        st.caption("These are example figures. Type your own over them, such as 1.5M or 40%.")
+    else:
+        st.caption("What a month costs with caching, and the hit rate at which it starts to pay.")
+
+
+def _section(name: str, derives_hit_rate: bool) -> None:
+    paths = state.SECTIONS[name]
+    if name == state.BASELINE:
+        pick_model(state.key("baseline.model"), "A catalogue model", "or type its prices below")
+        text_fields(*paths[2:6])
+        text_field("baseline.label")
+        with st.expander("Writes, batch and discount", expanded=any(map(state.get, paths[6:]))):
+            text_fields(*paths[6:])
+    elif name == state.TRAFFIC:
+        text_fields(*paths[:7])
+        explicit = "traffic.explicitCache"
+        if st.toggle(
+            LABELS[explicit], key=state.key(explicit), persist_state="session"
+        ) or state.get(paths[-1]):
+            text_field(paths[-1])
+    elif name == state.OWN_RATES:
+        own_rate_inputs(state.key("pricing"))
+    else:
+        text_fields(*(paths[-1:] if name == state.CACHE and derives_hit_rate else paths))
+
+
+def _hit_rate() -> None:
+    """A box for an exact figure, and a slider that follows it."""
+    with suppress(InputError):
+        share = max(Decimal(0), min(Decimal(1), parse_share(state.get("cacheHitRate"))))
+        state.put("slider", round(share * 100))
+        state.put("last_hit_rate", share)
+    box, slider = st.columns([2, 3], vertical_alignment="bottom")
+    with box:
+        text_field("cacheHitRate")
+    slider.slider(
+        "Cache hit rate, in per cent",
+        0,
+        100,
+        format="%d%%",
+        label_visibility="collapsed",
+        key=state.key("slider"),
+        on_change=_slider_moved,
+        persist_state="session",
+    )
+
+
+def _slider_moved() -> None:
+    state.put("cacheHitRate", f"{state.get('slider')}%")
+    _hit_rate_changed()
+
+
+def _hit_rate_changed() -> None:
+    """Extra hits come out of the writes, so that the bill moves along the chart's line."""
+    with suppress(InputError):
+        written, before = parse_share(state.get("cacheWriteRate")), state.get("last_hit_rate")
+        hit_rate = parse_share(state.get("cacheHitRate"))
+        if written and before is not None and 0 <= hit_rate <= 1:
+            rest = max(Decimal(0), written + before - hit_rate)
+            state.put("cacheWriteRate", as_typed("cacheWriteRate", rest))

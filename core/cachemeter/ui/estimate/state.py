@@ -1,0 +1,146 @@
+"""The Estimate page's inputs in the session: reading them, and filling them from elsewhere."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import streamlit as st
+
+from cachemeter.estimates.fields import LABELS, nested, typed_inputs
+from cachemeter.estimates.handed_over import measured_inputs
+from cachemeter.estimates.measured import MeasuredWorkload
+from cachemeter.estimates.plan import LINK_PARAMETER, VERSION, Plan
+from cachemeter.estimates.request import EstimateRequest
+from cachemeter.estimates.rows import Row, row_of, rows_of, scenarios_of
+from cachemeter.estimates.study import Study
+from cachemeter.pricing.model import SAMPLE_MODEL
+from cachemeter.ui.handoff import take_workloads
+from cachemeter.ui.prices import price_book
+
+BASELINE = "What I pay today"
+TRAFFIC = "Hit rate from traffic"
+OWN_RATES = "Own rates"
+CACHE = "Cache details"
+TERMS = "Batch and discount"
+CURRENCY = "Currency"
+SECTIONS = {
+    BASELINE: [path for path in LABELS if path.startswith("baseline.")],
+    TRAFFIC: [path for path in LABELS if path.startswith("traffic.")],
+    OWN_RATES: [path for path in LABELS if path.startswith("pricing.")],
+    CACHE: ["cacheWriteRate", "cacheTtlSeconds", "minimumPrefixTokens"],
+    TERMS: ["batchShare", "batchDiscount", "discount", "pricedOn"],
+    CURRENCY: ["currency.code", "currency.perUsd"],
+}
+FORECAST = [path for path in LABELS if path.startswith("forecast.")]
+EXAMPLE = {
+    "requestsPerMonth": "1,000,000",
+    "inputTokensPerRequest": "2,000",
+    "outputTokensPerRequest": "300",
+    "cacheHitRate": "60%",
+}
+_TRAFFIC_EXAMPLE = {
+    "traffic.prefixTokens": "1,500",
+    "traffic.distinctPrefixes": "100",
+    "traffic.ttlSeconds": "5m",
+}
+_BLANKS: dict[str, object] = {
+    **dict.fromkeys(LABELS, ""),
+    **dict.fromkeys(["baseline.model", *SECTIONS[OWN_RATES]]),
+    "model": SAMPLE_MODEL,
+    "traffic.explicitCache": False,
+}
+
+
+def key(path: str) -> str:
+    return f"estimate_{path.replace('.', '_')}"
+
+
+def get(path: str) -> Any:
+    return st.session_state.get(key(path))
+
+
+def put(path: str, value: object) -> None:
+    st.session_state[key(path)] = value
+
+
+def prepare() -> None:
+    """Start from the example, then take whatever another page or a link has sent."""
+    if get("started") is None:
+        fill(EXAMPLE)
+        put("started", True)
+    if workloads := take_workloads():
+        _take_measured(workloads)
+    if token := st.query_params.pop(LINK_PARAMETER, None):
+        restore(Plan.from_link(token), "the link")
+
+
+def fill(typed: Mapping[str, Any], origin: str | None = None) -> None:
+    """Replace the estimate's inputs, and open the sections that hold any of them."""
+    sections = [name for name, paths in SECTIONS.items() if typed.keys() & paths]
+    values = _BLANKS | ({} if TRAFFIC in sections else _TRAFFIC_EXAMPLE) | dict(typed)
+    for path in (path for path in LABELS if path not in FORECAST):
+        is_price = path in SECTIONS[OWN_RATES] and values[path] is not None
+        put(path, float(str(values[path])) if is_price else values[path])
+    put("sections", sections)
+    put("per", "second" if "requestsPerSecond" in typed else "month")
+    put("origin", origin)
+
+
+def restore(plan: Plan, origin: str) -> None:
+    request = plan.estimate or plan.scenarios[0].workloads[0]
+    if request.traffic and request.cache_ttl_seconds:
+        request = request.with_lifetime(request.cache_ttl_seconds).changed(cache_ttl_seconds=None)
+    fill(typed_inputs(request.changed(currency=plan.display_currency)), origin)
+    forecast = typed_inputs(plan.forecast, "forecast.") if plan.forecast else {}
+    for path in FORECAST:
+        put(path, forecast.get(path, ""))
+    replace_rows(rows_of(plan.scenarios))
+    put("focus", plan.focus or (None if plan.estimate else plan.scenarios[0].name))
+    put("models", list(plan.compare_models))
+
+
+def replace_rows(rows: Sequence[Row]) -> None:
+    """The table's widget holds edits to the rows it began with, so new rows need a new widget."""
+    put("rows", list(rows))
+    put("table_edition", (get("table_edition") or 0) + 1)
+
+
+def request() -> EstimateRequest:
+    sections = get("sections") or ()
+    volume = "requestsPerSecond" if get("per") == "second" else "requestsPerMonth"
+    paths = {"model", volume, "inputTokensPerRequest", "outputTokensPerRequest", "cacheHitRate"}
+    paths.update(path for name in sections for path in SECTIONS[name])
+    if TRAFFIC in sections:
+        paths -= {"cacheHitRate", "cacheWriteRate", "cacheTtlSeconds"}
+    document = nested({path: get(path) for path in LABELS if path in paths})
+    if TRAFFIC in sections:
+        document.setdefault("traffic", {})
+    return EstimateRequest.check(document, typed=True)
+
+
+def study(estimate: EstimateRequest, *parts: str) -> Study:
+    """With only the named parts of the plan, so that a slip in one tab does not stop another."""
+    document: dict[str, Any] = {"version": VERSION, "estimate": estimate}
+    focus = get("focus") if "focus" in parts and get("focus") in scenario_names() else None
+    if get("rows") and ("scenarios" in parts or focus):
+        document |= {"scenarios": scenarios_of(get("rows"), estimate), "focus": focus}
+    if "models" in parts and get("models"):
+        document["compareModels"] = get("models")
+    if "forecast" in parts:
+        document |= nested({path: get(path) for path in FORECAST})
+    return Study(Plan.check(document, typed=True), price_book())
+
+
+def scenario_names() -> list[str]:
+    names = (row["scenario"] for row in get("rows") or () if isinstance(row["scenario"], str))
+    return [name for name in dict.fromkeys(" ".join(name.split()) for name in names) if name]
+
+
+def _take_measured(workloads: Sequence[MeasuredWorkload]) -> None:
+    typed = [measured_inputs(workload, price_book()) for workload in workloads]
+    fill(typed[0], workloads[0].name)
+    put("tab", "Scenarios" if len(workloads) > 1 else "Overview")
+    if len(workloads) > 1:
+        # The user's own scenarios stay. One that was sent before is replaced by its new figures.
+        names = [workload.name for workload in workloads]
+        kept = [row for row in get("rows") or () if row["scenario"] not in names]
+        replace_rows([*map(row_of, names, typed), *kept])

@@ -1,0 +1,90 @@
+"""The views of one workload: its answer, its arithmetic, its cache options and other models."""
+
+import streamlit as st
+
+from cachemeter.common.formatting import percent
+from cachemeter.estimates.estimate import Estimate
+from cachemeter.estimates.options import cache_options
+from cachemeter.estimates.ranking import compare_models
+from cachemeter.estimates.scenarios import Scenario
+from cachemeter.reports.estimate import bill_charts, decision_charts, tables
+from cachemeter.ui.display import answer, captions, plain
+from cachemeter.ui.estimate import state
+from cachemeter.ui.estimate.widgets import lead, remarks, show_chart, show_table
+from cachemeter.ui.prices import model_label, price_book
+
+_FIRST_COMPARISON = (
+    "anthropic/claude-sonnet-5",
+    "openai/gpt-5",
+    "google/gemini-2.5-flash",
+    "deepseek/deepseek-v4-pro",
+)
+
+
+def headline(estimate: Estimate) -> None:
+    answer(estimate.verdict)
+    with st.container(horizontal=True, gap="medium"):
+        for label, value in tables.headline_figures(estimate).items():
+            st.metric(label, plain(value), width="content")
+        if estimate.request.traffic:
+            st.metric(
+                "Derived hit rate", plain(percent(estimate.candidate.hit_rate)), width="content"
+            )
+    if estimate.warnings:
+        st.info("  \n".join(map(plain, estimate.warnings)), icon=":material/info:")
+
+
+def overview(estimate: Estimate) -> None:
+    st.markdown(plain(estimate.break_even_verdict))
+    if chart := bill_charts.hit_rate_chart(Scenario.of(estimate)):
+        show_chart(chart)
+    show_chart(bill_charts.bills_chart(estimate))
+    captions([estimate.disclaimer])
+
+
+def workings(estimate: Estimate) -> None:
+    show_table(tables.bills_table(estimate), "bills")
+    st.code("\n".join(estimate.math), language=None, wrap_lines=True)
+    captions([*estimate.notes, estimate.disclaimer])
+
+
+def options(estimate: Estimate) -> None:
+    if estimate.request.traffic is None:
+        st.markdown(
+            "A longer cache lifetime costs more to write but hits more often. "
+            "Which one wins depends on how your requests arrive."
+        )
+        sections = [*(state.get("sections") or ()), state.TRAFFIC]
+        st.button(
+            "Describe my traffic", type="primary", on_click=state.put, args=("sections", sections)
+        )
+        return
+    result = cache_options(estimate)
+    lead(result.verdict)
+    show_chart(decision_charts.options_chart(result))
+    remarks(result.remarks)
+    show_table(tables.options_table(result), "cache-options")
+
+
+def models(estimate: Estimate) -> None:
+    known = price_book().model_ids()
+    if state.get("models") is None:
+        state.put("models", [name for name in _FIRST_COMPARISON if name in known])
+    chosen = st.multiselect(
+        "Models to compare",
+        list(dict.fromkeys([*known, *state.get("models")])),
+        format_func=model_label,
+        placeholder="Search the catalogue",
+        select_all=30,
+        max_selections=200,
+        wrap=True,
+        key=state.key("models"),
+        persist_state="session",
+    )
+    ranking = compare_models(estimate, chosen)
+    lead(ranking.verdict)
+    show_chart(bill_charts.ranking_chart(ranking))
+    show_table(tables.ranking_table(ranking), "models")
+    remarks(ranking.remarks)
+    with st.expander("Where the prices come from"):
+        captions(f"{entry.model}: {entry.result.candidate.source}" for entry in ranking.ranked)

@@ -1,0 +1,52 @@
+"""Showing an estimate's charts, tables and errors."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import pyarrow as pa
+import streamlit as st
+
+from cachemeter.common.errors import InputError
+from cachemeter.estimates.fields import labelled
+from cachemeter.reports.estimate.drawing import Drawing
+from cachemeter.reports.estimate.tables import Table
+from cachemeter.ui.display import captions, errors_shown, plain
+
+
+@contextmanager
+def errors_labelled(*, stop: bool = True) -> Iterator[None]:
+    """Show bad input with each field called by its label."""
+    with errors_shown(stop=stop):
+        try:
+            yield
+        except InputError as error:
+            raise InputError(labelled(str(error))) from None
+
+
+def lead(*sentences: str) -> None:
+    st.markdown(f"**{plain(sentences[0])}** {plain(' '.join(sentences[1:]))}")
+
+
+def remarks(lines: Iterable[str]) -> None:
+    captions(map(labelled, lines))
+
+
+def show_chart(drawing: Drawing) -> None:
+    st.vega_lite_chart(spec=drawing.spec(), width="stretch", alt=drawing.description)
+
+
+def show_table(table: Table, file_name: str | None = None) -> None:
+    """With `file_name`, its figures can also be downloaded."""
+    rows = table.shown()
+    columns = {name: [row[index] for row in rows] for index, name in enumerate(table.columns)}
+    config = {
+        name: st.column_config.TextColumn(alignment="left" if kind == "text" else "right")
+        for name, kind in table.columns.items()
+    }
+    st.dataframe(pa.table(columns), hide_index=True, column_config=config, height="content")
+    if file_name:
+        import pandas as pd
+
+        from cachemeter.ui.downloads import table_downloads
+
+        table_downloads(pd.DataFrame(table.plain()), file_name)
