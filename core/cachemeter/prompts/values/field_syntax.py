@@ -8,7 +8,7 @@ from cachemeter.prompts.values.source import REACH, Source
 
 # Read leftwards from the separator, so that the search stops only at separators.
 _LABEL_BACKWARDS = re.compile(
-    r"""[:：=](?<![/=:][:=])[ *"'`]{0,4}(?:\)[^()\n]{1,30}\( ?)?"""
+    r"""[:：=](?<![/=:{][:=])(?<!\{ :)(?!"(?:epyt|noitpircsed)")[ *"'`]{0,4}(?:\)[^()\n]{1,30}\( ?)?"""
     r"""((?:[^\n:：=,，;；|。、"*`<>{}\[\]()【】.!?#•·]|\.(?<! \.)){1,48}+)"""
 )
 _VALUE = re.compile(
@@ -16,7 +16,7 @@ _VALUE = re.compile(
     r"""|`(?P<code>[^`\n]{1,400})`|(?P<list>\[[^\[\]{}\n]{0,400}\])|(?P<bare>[^\n]{0,400}))"""
 )
 _NEXT_FIELD = re.compile(
-    r""" \||[,;，；、·•] ?["']?[^\W\d][\w ]{0,24}["']?[:：=]| [\w.-]{1,30}=|\. +[^\W\d]|。|</|",|"\}"""
+    r""" \||[,;，；、·•] ?["']?[^\W\d][\w ]{0,24}["']?[:：=]| [\w.-]{1,30}=|\.(?<!\b[A-Z]\.)(?<!\b[MDS][rst]\.)(?<!Mrs\.) +[^\W\d]|。|</|",|"\}"""
 )
 _UNQUOTED_END = re.compile(r"[,}\]]")
 _ASSIGNED_END = re.compile(r"[;&>\])]")
@@ -70,6 +70,8 @@ def _separated(source: Source) -> Iterator[Field]:
         if not label[0].isdigit() or not source.backwards[found.start() - 1].isdigit():
             if found[0][0] == "=" and found[0][1] != " ":
                 label = label.partition(" ")[0]
+                if "&" in label or source.backwards.startswith("?", found.start(1) + len(label)):
+                    continue
             yield Field(size - found.start(1) - len(label), size - found.start(), label[::-1])
 
 

@@ -8,27 +8,30 @@ from cachemeter.prompts.values.kinds import RETRIEVED, LiveValue
 from cachemeter.prompts.values.placeholders import find_placeholders
 from cachemeter.prompts.values.sections import Sections
 from cachemeter.prompts.values.source import Source
-from cachemeter.prompts.values.statements import find_statements
+from cachemeter.prompts.values.statements import find_honoured_names, find_statements
 from cachemeter.prompts.values.times import find_times
+
+# Of two equal spans the earlier finder's is kept, so the most exact come first.
+_FINDERS = (
+    find_placeholders,
+    find_times,
+    find_ids,
+    find_home_folders,
+    find_live_fields,
+    find_statements,
+    find_honoured_names,
+)
 
 
 def find_live_values(text: str) -> list[LiveValue]:
     """The values in `text` that change between requests: in order, and never overlapping."""
-    source = Source(text)
-    sections = Sections(source)
-    tokens = source.tokens()
-    # Of two equal spans the earlier finder's is kept, so the most exact come first.
-    return _without_overlaps(
-        [
-            *find_placeholders(source, sections),
-            *find_times(source, sections, tokens),
-            *find_ids(source, sections, tokens),
-            *find_home_folders(source, sections),
-            *(RETRIEVED.at(*span) for span in sections.retrieved()),
-            *find_live_fields(source, sections),
-            *find_statements(source, sections),
-        ]
-    )
+    whole = Source.tidied(text)
+    sections = Sections(whole)
+    retrieved = sections.retrieved()
+    # Nothing in an example is live, and everything in a retrieved passage already is.
+    source = whole.without([*sections.examples, *retrieved])
+    values = [value for find in _FINDERS for value in find(source, sections)]
+    return _without_overlaps([*values, *(RETRIEVED.at(*span) for span in retrieved)])
 
 
 def _without_overlaps(values: list[LiveValue]) -> list[LiveValue]:

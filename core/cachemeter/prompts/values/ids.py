@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cachemeter.prompts.values.kinds import IDENTIFIER, Kind, LiveValue
-from cachemeter.prompts.values.sections import Sections
-from cachemeter.prompts.values.source import Source, Token
-from cachemeter.prompts.values.vocabulary import pooled, senses
+from cachemeter.prompts.values.sections import Purpose, Sections
+from cachemeter.prompts.values.source import Source
+from cachemeter.prompts.values.vocabulary import Senses, meaningful, pooled, senses
 
 
 class Shape(NamedTuple):
@@ -37,7 +37,7 @@ SHAPES = (
     Shape(
         IDENTIFIER,
         rf"(?:[A-Za-z]{{1,10}}[_-])*{_MIXED}[A-Za-z0-9]{{5,}}(?:[_-][A-Za-z0-9]+)*"
-        r"|(?!ISO|RFC|CVE)(?:[A-Za-z]{1,10}[_-]?){1,2}\d{3,}(?:[_-]?[A-Z0-9]+)*"
+        r"|(?!(?i:ISO|RFC|CVE|PEP))(?:[A-Za-z]{1,10}[_-]?){1,2}\d{3,}(?:[_-]?[A-Z0-9]+)*"
         r"|#\d{3,}|(?!\d\d?0{3})\d{5,}(?:-\d+)*|\d{2,4}(?:-\d{3,}){1,3}|[A-Z0-9]{2}\d[A-Z0-9]{3}",
     ),
 )
@@ -49,17 +49,16 @@ _WORTH_A_LOOK = re.compile(r"[@+#]|\d(?:\D{0,8}\d){2}|\d[A-Za-z]+\d|[A-Z]\d[A-Z]
 _HOME = re.compile(r"(?:/home/|/Users/|\\Users\\+)([\w.-]{1,40})[\w./\\-]{0,200}(?<![.])")
 _SHARED_HOMES = {"user", "username", "ubuntu", "agent", "app", "runner", "node", "sandbox", "me"}
 _MADE_UP = re.compile(r"(?i)123e4567|550e8400|f47ac10b|3fa85f64|6ba7b81|12345|abc123|(\w)\1{5}|xxx")
-_OWNERS = senses("person", "occasion", "now", "state", "introduction", "pronoun")
+_OWNERS = senses("person", "occasion", "now", "state", "introduction", "locative", "pronoun")
 _CONSTANT = senses("fixed", "own")
+_ADDRESS_BACKWARDS = re.compile(r"\S*//:s?ptth")
 HOME_FOLDER = Kind("path", "A user's own folder")
 
 
-def find_ids(source: Source, sections: Sections, tokens: list[Token]) -> Iterator[LiveValue]:
+def find_ids(source: Source, sections: Sections) -> Iterator[LiveValue]:
     text = source.text
-    for start, _, end in tokens:
-        if end - start < 3 or not _WORTH_A_LOOK.search(text, start, end):
-            continue
-        if sections.is_example(start):
+    for start, _, end in source.tokens:
+        if not _WORTH_A_LOOK.search(text, start, end):
             continue
         # Only a phone number runs on past a space.
         for found in _ANY_SHAPE.finditer(text, start, end + 20 * (text[start] == "+")):
@@ -73,34 +72,44 @@ def find_home_folders(source: Source, sections: Sections) -> Iterator[LiveValue]
         return
     for found in _HOME.finditer(source.text):
         is_personal = found[1].lower() not in _SHARED_HOMES
-        if (
-            is_personal
-            and not sections.is_example(found.start())
-            and _is_live(found, True, source, sections)
-        ):
-            has_drive = found[0][0] == "\\" and source.text[: found.start()].endswith(":")
+        if is_personal and _is_live(found, True, source, sections):
+            has_drive = found[0][0] == "\\" and source.text[found.start() - 1] == ":"
             yield HOME_FOLDER.at(max(0, found.start() - 2 * has_drive), found.end())
 
 
 def _is_live(found: re.Match[str], is_minted: bool, source: Source, sections: Sections) -> bool:
     start, end = found.span()
+    if source.match_leftwards(_ADDRESS_BACKWARDS, start):
+        # Links are full of ids that never change; "/session/…" and "?order=…" name their owner.
+        owner = pooled(meaningful(source.text[max(0, start - 14) : start])[-2:])
+        if not owner & senses("occasion"):
+            return False
     before = source.words_before(start)
-    sentence, near = pooled(before), pooled(before[-3:])
-    if "example" in sentence or near & _CONSTANT or not (is_minted or sentence & _OWNERS):
+    sentence = pooled(before)
+    if "example" in sentence or not (is_minted or sentence & _OWNERS):
         return False
     after = pooled(source.words_after(end)[:4])
-    if "example" in after or sections.is_worked_example(start):
+    is_current = bool(pooled(before[-4:]) & senses("now", "person"))
+    is_own = sections.purpose_at(start) == Purpose.OWN or "own" in sentence
+    if pooled(before[-3:]) & _CONSTANT or "example" in after or (is_own and not is_current):
         return False
-    purpose = sections.purpose_at(start)
-    is_announced = bool(near & senses("id", "now")) and bool(pooled(before[-5:]) & _OWNERS)
-    is_owned = is_announced or bool(pooled(before[-(3 if is_minted else 2) :]) & _OWNERS)
-    if _MADE_UP.search(found[0]) and not (is_announced and not sentence & senses("command")):
+    if sections.is_worked_example(start):
         return False
-    if is_owned and not is_minted and not is_announced:
-        # "Send the customer to help@…" and "If error 40012 appears…" are rules.
-        is_owned = not sentence & senses("condition", "fixed") and not (
-            "command" in sentence and "@" in found[0] and "introduction" not in sentence
-        )
-    if is_owned:
-        return "fixed" not in after and (purpose != "own" or bool(near & senses("now", "person")))
-    return is_minted and purpose != "own" and not (sentence | after) & (_CONSTANT | {"condition"})
+    if _has_a_live_owner(found[0], before, is_minted):
+        return "fixed" not in after
+    is_hedged = (sentence | after) & (_CONSTANT | {"condition"})
+    return is_minted and not is_hedged and not _MADE_UP.search(found[0])
+
+
+def _has_a_live_owner(value: str, before: list[Senses], is_minted: bool) -> bool:
+    sentence = pooled(before)
+    is_announced = pooled(before[-3:]) & senses("id", "now") and pooled(before[-5:]) & _OWNERS
+    if _MADE_UP.search(value):
+        return bool(is_announced) and not sentence & senses("command", "condition")
+    if is_announced:
+        return is_minted or "condition" not in sentence
+    if not pooled(before[-(3 if is_minted else 2) :]) & _OWNERS:
+        return False
+    # "If order 4012 fails…" and "Refer the customer to help@…" are rules.
+    is_referral = "@" in value and "command" in sentence and "introduction" not in sentence
+    return is_minted or not (is_referral or sentence & senses("condition", "fixed"))

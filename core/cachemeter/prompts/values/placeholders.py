@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from cachemeter.prompts.values.kinds import Kind, LiveValue
 from cachemeter.prompts.values.sections import Sections
-from cachemeter.prompts.values.source import REACH, Source, meaningful
-from cachemeter.prompts.values.vocabulary import pooled, senses, senses_in
+from cachemeter.prompts.values.source import REACH, Source
+from cachemeter.prompts.values.vocabulary import meaningful, pooled, senses, senses_in
 
 PLACEHOLDER = Kind("placeholder", "A template placeholder")
 
@@ -23,23 +23,23 @@ _SLOT = re.compile(
     rf"|\[(?:\[(?P<doubled>{_NAME})\]\]|(?P<square>[A-Z]+_[A-Z_]{{1,40}})\])"
 )
 # Syntax that is nothing but a template's. The rest also occurs in code and prose.
-_UNMISTAKABLE = {"engine", "loop", "shell", "command", "percent", "erb"}
+_UNMISTAKABLE = {"engine", "loop", "command", "percent", "erb"}
 _NAMELESS = {"positional", "printf"}
 _LIVE_NAMES = senses(
     "now", "person", "occasion", "state", "time", "remaining", "fetched", "material", "record",
     "context", "counter",
 )  # fmt: skip
-_CONTROL = re.compile(r"\s*(?:[#/!>^]|else\b|end\b|secrets\.)")
+_CONTROL = re.compile(r"\s*(?:#(?![\w.]+#)|[/!>^]|else\b|end\b|secrets\.)")
 _ROUTE_OR_MARKUP = re.compile(r"(?:[/\\^_]|\\[a-z]+|[?&]\w+=)$")
 
 
 def find_placeholders(source: Source, sections: Sections) -> Iterator[LiveValue]:
     for slot in _SLOT.finditer(source.text):
-        if not sections.is_example(slot.start()) and _is_live(slot, source, sections):
+        if _is_live(slot, source) and not _is_in_a_pair(slot, sections):
             yield PLACEHOLDER.at(*slot.span())
 
 
-def _is_live(slot: re.Match[str], source: Source, sections: Sections) -> bool:
+def _is_live(slot: re.Match[str], source: Source) -> bool:
     text, (start, end) = source.text, slot.span()
     syntax = slot.lastgroup or ""
     before = source.words_before(start)
@@ -54,11 +54,15 @@ def _is_live(slot: re.Match[str], source: Source, sections: Sections) -> bool:
         is_closed = syntax == "tag" and f"</{slot[syntax]}>" in text[end : end + 10 * REACH]
         if is_quoted or is_closed or _ROUTE_OR_MARKUP.search(text, max(0, start - 12), start):
             return False
-        is_introduced = syntax == "braced" and (
+        is_introduced = syntax in ("braced", "shell") and (
             bool(pooled(before[-2:]) & (_LIVE_NAMES | {"introduction"}))
             or (len(slot[syntax]) > 2 and _ends_its_line(slot, source))
         )
-        if not (is_named_live or is_introduced or (syntax == "braced" and "detail" in name)):
+        if not (
+            is_named_live
+            or is_introduced
+            or (syntax in ("braced", "shell") and "detail" in name and not slot[syntax].isupper())
+        ):
             return False
     if "example" in pooled(before[-8:]):
         return False
@@ -66,8 +70,12 @@ def _is_live(slot: re.Match[str], source: Source, sections: Sections) -> bool:
     return is_stated or not _is_discussed(source, start, end)
 
 
+def _is_in_a_pair(slot: re.Match[str], sections: Sections) -> bool:
+    return slot.lastgroup not in _UNMISTAKABLE and sections.is_worked_example(slot.start())
+
+
 def _ends_its_line(slot: re.Match[str], source: Source) -> bool:
-    return not source.text[slot.end() : source.line_end(slot.end())].strip(' "')
+    return not source.rest_of_line(slot.end()).strip(' "')
 
 
 def _is_discussed(source: Source, start: int, end: int) -> bool:

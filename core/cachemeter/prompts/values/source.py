@@ -1,21 +1,38 @@
 """The text under study, and bounded looks at what surrounds a place in it."""
 
 import re
+from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
-from cachemeter.prompts.values.vocabulary import Senses, find_cues, read
+from cachemeter.prompts.values.vocabulary import Senses, find_cues, meaningful
 
 # No look goes further than this, which keeps the whole search linear.
 REACH = 200
 
+# Patterns that scan open with one set of characters, which lets the engine skip ahead quickly.
 _SENTENCE_END = re.compile(
-    r'[\n。！？।]|[.!?](?<!\b[A-Za-z]\.)(?<!\b[MD][rs]\.)(?<!Mrs\.)(?=\s|$)|",\s*"'
+    r"""[\n。！？।.!?"](?:
+        (?<=[\n。！？।])
+      | (?<=") ,\s?"                                # between JSON strings
+      | (?<!") (?<!\b[A-Za-z]\.) (?<!\b[MD][rs]\.) (?<!Mrs\.) (?=\s|$)
+    )""",
+    re.VERBOSE,
 )
-# The same ends read backwards; "e.g." and "Dr." end nothing, nor does the day in "5. März".
-_SENTENCE_START = re.compile(r'[\n。！？।]| [.!?](?![A-Za-z]\b|[rs][MD]\b|srM|xe |je |vjib)|" ?,"')
-_CLAUSE_END = re.compile(r"[,;，、；،]\D| [-–—] ")
-_TOKEN_TAIL = re.compile(r"[0-9@٠-٩۰-۹०-९０-９][0-9A-Za-z_.:/@+٠-٩۰-۹०-९０-９-]{0,400}")
+# The same, read backwards. "e.g.", "Dr.", "p. ej." and the like end nothing.
+_SENTENCE_START = re.compile(
+    r"""[\n。！？।.!?"](?:
+        (?<=[\n。！？।])
+      | (?<=") \ ?,"
+      | (?<=\ [.!?]) (?![A-Za-z]\b|(?:[rs][MD]|srM|xe|je|se|pn|vjib|nrö)\b)
+    )""",
+    re.VERBOSE,
+)
+_CLAUSE_END = re.compile(r"[,;，、；،]\D")
+_DIGITS = "0-9٠-٩۰-۹०-९０-９"
+_TOKEN_TAIL = re.compile(rf"[{_DIGITS}@][{_DIGITS}A-Za-z_.:/@+-]{{0,400}}")
 _TOKEN_HEAD = re.compile(r"[A-Za-z_.+#-]*")
+_JSON_OPENING = re.compile(r'[\s\[]{0,8}\{\s*"')
 _JSON_ESCAPE = re.compile(r"\\[\\n]")
 
 
@@ -27,27 +44,48 @@ class Token(NamedTuple):
 
 class Source:
     def __init__(self, text: str) -> None:
-        # Each replacement keeps the length, so offsets hold for the original.
-        if text.lstrip()[:2] in ('{"', "[{", "{\n") and "\\n" in text:
-            text = _JSON_ESCAPE.sub(lambda found: found[0].replace("\\n", " \n"), text)
-        self.text = text.replace("\r", " ").replace("\ufeff", " ")
-        # A pattern can only run forwards: to read leftwards from a place, it runs over this.
-        self.backwards = self.text[::-1]
+        self.text = text
         self.size = len(text)
-        self.cues = find_cues(self.text)
+        # A pattern only runs forwards: to read leftwards from a place, it runs over this.
+        self.backwards = text[::-1]
 
+    @classmethod
+    def tidied(cls, text: str) -> "Source":
+        """Plain line ends, also inside JSON strings. Every character keeps its offset."""
+        if _JSON_OPENING.match(text):
+            text = _JSON_ESCAPE.sub(lambda found: found[0].replace("\\n", " \n"), text)
+        return cls(text.replace("\r", " ").replace("\ufeff", " ").replace("\xa0", " "))
+
+    def without(self, spans: Iterable[tuple[int, int]]) -> "Source":
+        """The text with these spans blanked out."""
+        pieces, done = [], 0
+        for start, end in sorted(spans):
+            if end > (start := max(start, done)):
+                pieces += [self.text[done:start], "\n" * (end - start)]
+                done = end
+        return Source("".join([*pieces, self.text[done:]])) if pieces else self
+
+    @cached_property
+    def cues(self) -> list[tuple[int, int, Senses]]:
+        return find_cues(self.text)
+
+    @cached_property
     def tokens(self) -> list[Token]:
         """Every unbroken run of characters that holds a digit or an @."""
         tokens = []
         for tail in _TOKEN_TAIL.finditer(self.text):
             digit, end = tail.span()
-            head = self.match_leftwards(_TOKEN_HEAD, digit)
-            tokens.append(Token(digit - len(head[0] if head else ""), digit, end))
+            tokens.append(Token(digit - len(self.leftwards(_TOKEN_HEAD, digit)), digit, end))
         return tokens
 
     def match_leftwards(self, pattern: re.Pattern[str], position: int) -> re.Match[str] | None:
         mirrored = self.size - position
         return pattern.match(self.backwards, mirrored, mirrored + REACH)
+
+    def leftwards(self, pattern: re.Pattern[str], position: int) -> str:
+        """The text that ends here and that `pattern` matches backwards."""
+        found = self.match_leftwards(pattern, position)
+        return found[0][::-1] if found else ""
 
     def sentence_start(self, position: int) -> int:
         mirrored = self.size - position
@@ -62,25 +100,15 @@ class Source:
         earliest = max(0, position - REACH)
         return self.text.rfind("\n", earliest, position) + 1 or earliest
 
-    def line_end(self, position: int) -> int:
-        found = self.text.find("\n", position, position + REACH)
-        return found if found >= 0 else min(self.size, position + REACH)
+    def rest_of_line(self, position: int) -> str:
+        return self.text[position : position + REACH].partition("\n")[0]
 
     def words_before(self, position: int) -> list[Senses]:
-        """The words of the sentence up to here, without those that carry no meaning."""
+        """The meaningful words of the sentence up to here."""
         return meaningful(self.text[self.sentence_start(position) : position])
 
     def words_after(self, position: int) -> list[Senses]:
-        """The words from here to the end of the clause, likewise."""
+        """The meaningful words from here to the end of the clause."""
         end = self.sentence_end(position)
         clause_end = _CLAUSE_END.search(self.text, position, end)
         return meaningful(self.text[position : clause_end.start() if clause_end else end])
-
-
-_HUMP = re.compile(r"[A-Z](?<=[a-z][A-Z])")
-
-
-def meaningful(snippet: str) -> list[Senses]:
-    """The words of a snippet, camelCase taken apart, less the fillers."""
-    words = read(_HUMP.sub(lambda hump: " " + hump[0], snippet))
-    return [word for word in words if "filler" not in word or "time" in word]

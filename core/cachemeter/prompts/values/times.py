@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cachemeter.prompts.values.kinds import TIMESTAMP, LiveValue
-from cachemeter.prompts.values.sections import Sections
-from cachemeter.prompts.values.source import Source, Token
+from cachemeter.prompts.values.sections import Purpose, Sections
+from cachemeter.prompts.values.source import Source
 from cachemeter.prompts.values.vocabulary import UNSPACED, Senses, pooled, senses, senses_in
 
 _EARLIEST_LIVE_YEAR = 2020
@@ -19,10 +19,8 @@ _DAY_WORDS = (
     "|[월화수목금토일]요일|[上下中]午|晚上|早上|凌晨|午[前後]|오[전후]|令和"
 )
 _NUMBER = r"\d+(?:[-/.:_]\d+)*"
-_PART = re.compile(
-    rf"[ ,.،+\xa0\u202f-]{{0,3}}({_DAY_WORDS}|\d+ ?[{_MARKERS}]|{_NUMBER}|{_LETTER}+)"
-)
-_PART_BACKWARDS = re.compile(rf"[ ,.،\xa0/-]{{0,2}}([{_MARKERS}] ?\d+|{_NUMBER}|{_LETTER}+)")
+_PART = re.compile(rf"[ ,，.،+\u202f-]{{0,3}}({_DAY_WORDS}|\d+ ?[{_MARKERS}]|{_NUMBER}|{_LETTER}+)")
+_PART_BACKWARDS = re.compile(rf"[ ,.،\xa0/-]{{0,2}}([{_MARKERS}] ?\d+|和令|{_NUMBER}|{_LETTER}+)")
 _ANCHOR = re.compile(rf"\d{{4}}|\d[:h/.{_MARKERS}]| ?(?:[ap]\.?m\b|h\b|Uhr|o'clock)", re.IGNORECASE)
 
 _DAY, _MONTH = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:0?[1-9]|1[0-2])"
@@ -41,6 +39,7 @@ _RANGE = re.compile(r" ?(?:[-–—~〜]|to|bis|à|a|until) ?\d{1,2}\b")
 _ALONE_BEFORE = re.compile(r"[\W_]*")
 _TIME_PARTS = senses("month", "weekday", "clock")
 _CONSTANT = senses("fixed", "example")
+_CONSTRUCTOR = re.compile(r"datetime(?:\.\w+)?\(20[2-9]\d(?:, \d+){4,6}[^()\n]{0,60}\)")
 _MOMENTS = senses("recent", "time", "occasion", "person")
 
 
@@ -66,17 +65,20 @@ class Moment(NamedTuple):
         )
 
 
-def find_times(source: Source, sections: Sections, tokens: list[Token]) -> Iterator[LiveValue]:
+def find_times(source: Source, sections: Sections) -> Iterator[LiveValue]:
     text = source.text
     anchors = [
         start
-        for start, digit, end in tokens
+        for start, digit, end in source.tokens
         if start == digit and _ANCHOR.search(text, start, end + 8)
     ]
     anchors += [start for start, _, found in source.cues if found & _TIME_PARTS]
+    for printed in _CONSTRUCTOR.finditer(text):
+        if "now" in pooled(source.words_before(printed.start())):
+            yield TIMESTAMP.at(*printed.span())
     covered = 0
     for anchor in sorted(anchors):
-        if anchor < covered or sections.is_example(anchor):
+        if anchor < covered:
             continue
         if epoch := _EPOCH.match(text, anchor):
             if _is_live_epoch(epoch, source):
@@ -170,18 +172,23 @@ def _is_live(moment: Moment, source: Source, sections: Sections) -> bool:
     if _is_called_now(moment, before, after):
         is_range = not moment.has_date and _RANGE.match(source.text, moment.end)
         return not is_range and not sections.is_worked_example(moment.start)
-    nearby = pooled(before[-6:] + after[:4])
+    nearby = pooled(before[-6:])
+    if before:
+        nearby |= pooled(after[:4])
     if not (moment.has_date or moment.looks_read_off_a_clock) or sections.is_worked_example(
         moment.start
     ):
         return False
-    if is_precise and pooled(before[-3:]) & _MOMENTS and not pooled(before[-3:]) & _CONSTANT:
+    is_exact = is_precise or bool(
+        moment.looks_read_off_a_clock and moment.clock and moment.clock["second"]
+    )
+    if is_exact and pooled(before[-3:]) & _MOMENTS and not pooled(before[-3:]) & _CONSTANT:
         return True
-    if nearby & _CONSTANT or "condition" in pooled(before):
+    if nearby & _CONSTANT or "condition" in pooled(before[-5:]):
         return False
     purpose = sections.purpose_at(moment.start)
     if purpose or not moment.has_date:
-        return purpose == "context" or (not purpose and "time" in pooled(before[-2:]))
+        return purpose >= Purpose.CONTEXT or (not purpose and "time" in pooled(before[-3:]))
     if is_precise:
         return bool(moment.clock and moment.clock["second"]) or len(before) <= 3
     return _is_dateline(moment, before, source)
@@ -190,13 +197,12 @@ def _is_live(moment: Moment, source: Source, sections: Sections) -> bool:
 def _is_called_now(moment: Moment, before: list[Senses], after: list[Senses]) -> bool:
     """Whether the nearest words say that this is the present."""
     is_vague = not (moment.has_date or moment.clock)
-    if "condition" in pooled(before[-4:] if moment.year else before):
+    if "condition" in pooled(before[-4:] if not is_vague else before):
         return False
     unknown = 0
     for word in reversed(before):
-        if "now" in word or ("present" in word and not unknown):
-            is_greeting = "reply" in word
-            return not is_greeting and not (is_vague and "condition" in pooled(after[:6]))
+        if "now" in word or {"state", "time"} <= word or ("present" in word and not unknown):
+            return not (is_vague and "condition" in pooled(after[:6]))
         unknown += not word & senses("time", "copula", "recent", "person")
         if word & _CONSTANT or unknown > (0 if is_vague else 3):
             return False
@@ -207,7 +213,7 @@ def _is_dateline(moment: Moment, before: list[Senses], source: Source) -> bool:
     """A date that opens the prompt, or stands on its line with no more than "Date:"."""
     if moment.year is None:
         return False
-    rest = source.text[moment.end : source.line_end(moment.end)]
+    rest = source.rest_of_line(moment.end)
     stands_alone = bool(_ALONE_BEFORE.fullmatch(rest))
     if not before:
         return moment.start < 8 or (stands_alone and (moment.has_day_name or bool(moment.clock)))

@@ -16,6 +16,13 @@ _HEADING = re.compile(
 )
 _TAG = re.compile(r"<(/?)([^\W\d][\w.:-]{0,40})(?: [^<>\n]{0,200})?>")
 _LEAD_IN = re.compile(r"[:：=](?:[* ]{0,4}(?=\n)| ?(?=[{\[]\s*[\"'{\[]))")
+_SCHEMA = re.compile(r'\{\s*"(?:type|description|\$ref|anyOf|title)"\s*:')
+_BEFORE_A_LIST = re.compile(r"\.(?= *\n\s{0,2}(?:[-*•\[]|1\.))")
+_POINTER = re.compile(r"following|below|Here |Below")
+_SOURCE_NOTE = re.compile(
+    r"\[(?i:(?:source|doc|document|chunk|passage)[ :#_-][^\n\]]{1,100}\]|\d\d?\][^\n]{0,80}score\W{1,3}0\.\d)"
+)
+_FLAT = re.compile(r"[{\[][^{}\[\]]*[}\]]")
 _KEY_BACKWARDS = re.compile(r"""\s?["']([^"'\n]{1,40})["']""")
 _BRACKET = re.compile(r"[{}\[\]]")
 _BLANKS = re.compile(r"\s*")
@@ -31,12 +38,8 @@ _LABEL = re.compile(r"\W{0,4}([^\W\d]*)")
 class Title(NamedTuple):
     body_start: int
     text: str
-    form: Literal["heading", "tag", "lead-in", "key"]
+    form: Literal["heading", "tag", "lead-in", "pointer", "key"]
     level: int = 0
-
-    @property
-    def is_sentence(self) -> bool:
-        return self.form == "lead-in"
 
 
 class Titles:
@@ -44,7 +47,9 @@ class Titles:
         self._source = source
         self._text = source.text
         self._tag_ends: dict[int, int] = {}
-        self._titles = sorted([*self._headings(), *self._tags(), *self._lead_ins()])
+        self._titles = sorted(
+            [*self._headings(), *self._tags(), *self._lead_ins(), *self._pointers()]
+        )
 
     def __iter__(self) -> Iterator[Title]:
         return iter(self._titles)
@@ -55,7 +60,8 @@ class Titles:
         if title.form == "tag":
             end = self._tag_ends[title.body_start]
         elif title.form == "key":
-            end = self._bracket_ends.get(start, start)
+            flat = _FLAT.match(self._text, start)
+            end = flat.end() if flat else self._bracket_ends.get(start, start)
         elif self._text.startswith("```", start):
             end = self._text.find("```", start + 3) + 3
         else:
@@ -82,11 +88,24 @@ class Titles:
         for found in _LEAD_IN.finditer(self._text):
             start, end = found.span()
             opens_json = self._text[end] != "\n"
+            if opens_json and _SCHEMA.match(self._text, end):
+                continue
             if opens_json and (key := source.match_leftwards(_KEY_BACKWARDS, start)):
                 yield Title(end, key[1][::-1], "key")
             elif opens_json or found[0][0] != "=":
                 text = self._text[source.sentence_start(start) : start]
                 yield Title(end, text, "key" if opens_json else "lead-in")
+
+    def _pointers(self) -> Iterator[Title]:
+        """Sentences that point to the list below them, and passages that need no title."""
+        for stop in _BEFORE_A_LIST.finditer(self._text):
+            line = self._text[self._source.line_start(stop.start()) : stop.start()]
+            if line[:1].isalpha() and _POINTER.search(line):
+                sentence = self._text[self._source.sentence_start(stop.start()) : stop.start()]
+                yield Title(stop.end(), sentence, "pointer")
+        for note in _SOURCE_NOTE.finditer(self._text):
+            if self._source.line_start(note.start()) == note.start():
+                yield Title(note.start(), "retrieved passages", "pointer")
 
     @cached_property
     def _bracket_ends(self) -> dict[int, int]:

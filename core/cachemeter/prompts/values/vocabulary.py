@@ -19,6 +19,7 @@ Sense = Literal[
     "pronoun",  # she, their
     "introduction",  # "speaking with", before a name
     "honorific",  # follows a name
+    "locative",  # "on branch", before a name, path or number
     "occasion",  # what belongs to one request or user: session, order
     "detail",  # live when it has a live owner: name, plan
     "personal",  # a detail that only users have: tier, allergies
@@ -41,6 +42,8 @@ Sense = Literal[
     "literal",  # placeholders are the subject: merge tag, verbatim
     "condition",  # if, must
     "command",  # opens an instruction
+    "period",  # days, hours: the length of an entitlement
+    "asker",  # labels the question in a worked example
     "reply",  # labels the answer in a worked example
     "type",  # string, optional
     # Grammar.
@@ -60,6 +63,7 @@ _WIDE_PUNCTUATION = (
 )
 _WIDE_WORD = re.compile(rf"[{UNSPACED}]|[^ {UNSPACED}{_WIDE_PUNCTUATION}]+")
 _ARTICLE = re.compile(r"(?<= )(?:[وب]?ال|لل)(?=\w\w)")
+_HUMP = re.compile(r"[A-Z](?<=[a-z][A-Z])")
 _BREAKS = (string.punctuation + string.whitespace).encode()
 _FOLD = bytes.maketrans(
     _BREAKS + string.ascii_uppercase.encode(), b" " * len(_BREAKS) + string.ascii_lowercase.encode()
@@ -71,6 +75,7 @@ _CUES: Senses = frozenset(
         "person",
         "introduction",
         "honorific",
+        "locative",
         "state",
         "remaining",
         "ordinal",
@@ -90,6 +95,13 @@ def read(snippet: str) -> list[Senses]:
     marked = _marked(snippet)
     hits = matcher.find_matches_as_indexes(marked) if marked != b"<>" else []
     return [meanings[hit[0]] for hit in hits]
+
+
+def meaningful(snippet: str) -> list[Senses]:
+    """The same without the fillers, and with camelCase taken apart."""
+    if _HUMP.search(snippet):
+        snippet = _HUMP.sub(r" \g<0>", snippet)
+    return [word for word in read(snippet) if "filler" not in word]
 
 
 def pooled(words: list[Senses]) -> Senses:
