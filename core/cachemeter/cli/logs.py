@@ -1,3 +1,194 @@
+"""`cachemeter logs`: the explorer's views, as tables or JSON."""
+
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from cachemeter.cli import log_loading
+from cachemeter.cli.console import JsonFlag, print_json
+from cachemeter.cli.log_filters import with_selection
+from cachemeter.cli.log_output import (
+    OutputOption,
+    note,
+    print_latency,
+    print_overview,
+    print_reliability,
+    print_request,
+    print_requests,
+    print_series,
+    print_summary,
+    report,
+)
+
+if TYPE_CHECKING:
+    from cachemeter.logs.queries.selection import Selection
+
 commands = typer.Typer()
+views = typer.Typer(help="Explore exported request logs.", no_args_is_help=True)
+commands.add_typer(views, name="logs")
+
+_DIMENSIONS = "model, provider, key, project, user, conversation, client, status or tag:NAME"
+MetricOption = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME", help="Such as cost, volume, hit_rate, token_usage, latency, ttft or tok_s."
+    ),
+]
+TopOption = Annotated[
+    int | None, typer.Option(metavar="N", help="Keep the N largest groups and fold the others.")
+]
+CurrencyOption = Annotated[
+    str | None, typer.Option(metavar="CODE", help="Only this currency, where there are several.")
+]
+
+
+@views.command()
+@with_selection
+def summary(
+    selection: "Selection",
+    by: Annotated[
+        str | None, typer.Option(metavar="NAME", help=f"hour, day, week, month, {_DIMENSIONS}.")
+    ] = None,
+    json: JsonFlag = False,
+    output: OutputOption = None,
+) -> None:
+    """Requests, tokens, hit rate, cost and timings."""
+    from cachemeter.logs.queries.summary import summarise
+
+    report(selection, summarise(selection, by), print_summary, json, output)
+
+
+@views.command()
+@with_selection
+def overview(selection: "Selection", json: JsonFlag = False) -> None:
+    """The totals against the previous period, and why spend changed."""
+    from cachemeter.logs.queries.overview import overview
+
+    report(selection, overview(selection), print_overview, json)
+
+
+@views.command()
+@with_selection
+def timeseries(
+    selection: "Selection",
+    metric: MetricOption = "volume",
+    interval: Annotated[
+        str | None,
+        typer.Option(metavar="LENGTH", help="Such as 30s, 5m, 1h, 1d or 1mo; else one that suits."),
+    ] = None,
+    group_by: Annotated[
+        list[str] | None,
+        typer.Option("--group-by", "--by", metavar="NAME", help=f"One or two of {_DIMENSIONS}."),
+    ] = None,
+    top: TopOption = None,
+    fill: Annotated[bool, typer.Option("--fill", help="Add the buckets with no traffic.")] = False,
+    currency: CurrencyOption = None,
+    json: JsonFlag = False,
+    output: OutputOption = None,
+) -> None:
+    """One metric over time."""
+    from cachemeter.logs.queries.series import timeseries
+
+    series = timeseries(selection, metric, interval, ",".join(group_by or ()), top, fill, currency)
+    report(selection, series, print_series, json, output)
+
+
+@views.command()
+@with_selection
+def breakdown(
+    selection: "Selection",
+    metric: MetricOption = "cost",
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help=f"One or two of {_DIMENSIONS}; model by default."),
+    ] = None,
+    top: TopOption = None,
+    currency: CurrencyOption = None,
+    json: JsonFlag = False,
+    output: OutputOption = None,
+) -> None:
+    """One metric by one or two dimensions."""
+    from cachemeter.logs.queries.series import breakdown
+
+    series = breakdown(selection, metric, ",".join(by or ["model"]), top, currency)
+    report(selection, series, print_series, json, output)
+
+
+@views.command()
+@with_selection
+def requests(
+    selection: "Selection",
+    limit: Annotated[int, typer.Option(metavar="N", help="The rows on a page.")] = 50,
+    offset: Annotated[int, typer.Option(metavar="N", help="The rows to skip.")] = 0,
+    order: Annotated[
+        str, typer.Option(metavar="NAME", help="newest, oldest, costliest, largest or slowest.")
+    ] = "newest",
+    request_id: Annotated[
+        str | None, typer.Option("--id", metavar="ID", help="Show one request in full.")
+    ] = None,
+    full: Annotated[
+        bool, typer.Option("--full", help="With --json: every column, not the gateway's shape.")
+    ] = False,
+    json: JsonFlag = False,
+    output: OutputOption = None,
+) -> None:
+    """The request log, a page at a time."""
+    from cachemeter.logs.queries.request_log import RequestPage, find_request, request_page
+
+    if request_id:
+        page = RequestPage(1, 1, 0, [find_request(selection, request_id)], selection.window)
+    else:
+        page = request_page(selection, limit, offset, order)
+    if json and full and not output:
+        print_json(page.to_dict(full=True))
+    else:
+        report(selection, page, print_request if request_id else print_requests, json, output)
+
+
+@views.command()
+@with_selection
+def latency(
+    selection: "Selection",
+    by: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="Any dimensions, or all for no groups. By default region, streaming, "
+            "input_size, cache and reasoning.",
+        ),
+    ] = None,
+    min_observations: Annotated[
+        int, typer.Option(metavar="N", help="The fewest observations that get a percentile.")
+    ] = 100,
+    json: JsonFlag = False,
+    output: OutputOption = None,
+) -> None:
+    """p50, p95 and p99 of completion time, time to first token and speed."""
+    from cachemeter.logs.queries.latency import WORKLOAD, latency
+
+    names = None if by == ["all"] else ",".join(by or WORKLOAD)
+    report(selection, latency(selection, names, min_observations), print_latency, json, output)
+
+
+@views.command()
+@with_selection
+def reliability(selection: "Selection", json: JsonFlag = False) -> None:
+    """The success rate, errors by cause, and cost by provider attempt."""
+    from cachemeter.logs.queries.reliability import reliability
+
+    report(selection, reliability(selection), print_reliability, json)
+
+
+@views.command()
+@with_selection
+def workload(selection: "Selection") -> None:
+    """The measured traffic, as JSON for `cachemeter estimate --request`."""
+    from cachemeter.logs.queries.workload import estimate_body, workloads
+
+    first, *others = workloads(selection)
+    print_json(estimate_body(first))
+    if others:
+        note("This leaves out the requests that report no cache. Select them with --model.")
+
+
+views.add_typer(log_loading.commands)

@@ -1,5 +1,6 @@
 """What requests can be grouped and filtered by. Each dimension's SQL is written here, once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from hashlib import sha256
@@ -10,6 +11,12 @@ from cachemeter.logs.queries.filters import Value
 from cachemeter.logs.queries.profile import Profile
 
 TAG_PREFIX = "tag:"
+_PHRASES = {
+    "input_size": "{} in",
+    "output_size": "{} out",
+    "cache": "cache {}",
+    "reasoning": "reasoning: {}",
+}
 
 
 @dataclass(frozen=True)
@@ -24,6 +31,11 @@ class Dimension:
     levels: tuple[str, ...] = ()
     """Where the SQL gives a position in this list, which groups faster than text."""
     parameters: tuple[tuple[str, object], ...] = ()
+
+    @property
+    def phrase(self) -> str:
+        """A template for a value that must be understood without its heading."""
+        return _PHRASES.get(self.name, "{}")
 
     def value(self, result: Value) -> Value:
         return self.levels[int(result)] if self.levels and result is not None else result
@@ -118,6 +130,13 @@ def find_dimension(name: str, field: str) -> Dimension:
     close = get_close_matches(spelt[:40], DIMENSIONS, n=1)
     hint = f"Did you mean {close[0]}?" if close else f"Use {', '.join(DIMENSIONS)} or tag:NAME."
     raise InputError(f"`{field}`: {quoted(name)} is not a dimension. {hint}")
+
+
+def find_dimensions(names: str | Sequence[str] | None, field: str) -> tuple[Dimension, ...]:
+    """Several, as a list or as text with commas between."""
+    listed = names.split(",") if isinstance(names, str) else names or ()
+    found = (find_dimension(name.strip(), field) for name in listed if name.strip())
+    return tuple(dict.fromkeys(found))
 
 
 def available_dimensions(profile: Profile) -> dict[str, Dimension]:

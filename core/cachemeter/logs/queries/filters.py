@@ -43,6 +43,16 @@ class FilterOptions(TypedDict, total=False):
     subset: Subset | None
 
 
+def whole_number(given: object, field: str, least: int, most: int) -> int:
+    """A view's own option, from Python or from a query string."""
+    text = str(given).strip()
+    if not re.fullmatch(r"[0-9]{1,18}", text) or not least <= int(text) <= most:
+        raise InputError(
+            f"`{field}` must be a whole number from {least} to {most:,}, not {quoted(given)}."
+        )
+    return int(text)
+
+
 def _several(given: object) -> tuple[Any, ...]:
     values = tuple(given) if isinstance(given, list | tuple | set) else (given,)
     for value in values:

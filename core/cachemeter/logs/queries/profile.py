@@ -19,6 +19,7 @@ class Extent:
     """Just after the newest row, or where the last bucket ends."""
     longest_bucket: timedelta
     """Zero where every row is one request."""
+    dated_rows: int
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,10 @@ class Profile:
     def extent(self) -> Extent | None:
         """None when no row has a time."""
         [times] = self.store.records(
-            "SELECT min(timestamp) AS oldest, max(timestamp) AS newest FROM requests"
+            """
+            SELECT min(timestamp) AS oldest, max(timestamp) AS newest, count(timestamp) AS dated
+            FROM requests
+            """
         )
         if times["oldest"] is None:
             return None
@@ -52,7 +56,8 @@ class Profile:
             """
         )
         end = max(times["newest"] + TICK, buckets["end"] or times["newest"])
-        return Extent(times["oldest"], times["newest"], end, timedelta(seconds=buckets["seconds"]))
+        longest_bucket = timedelta(seconds=buckets["seconds"])
+        return Extent(times["oldest"], times["newest"], end, longest_bucket, times["dated"])
 
     @cached_property
     def currencies(self) -> list[str]:
@@ -86,6 +91,11 @@ class Profile:
 
     def missing(self, *columns: str) -> list[str]:
         return [column for column in columns if not self.has(column)]
+
+    def lacks(self, *columns: str) -> list[str]:
+        """A sentence that names the missing columns, if there are any."""
+        names = list(dict.fromkeys(self.missing(*columns)))
+        return [f"This log has no values for {' or '.join(names)}."] if names else []
 
     def named(self, kind: str) -> dict[str, Named]:
         """Every key or project, by id, under its latest name."""

@@ -5,14 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
+from cachemeter.common.errors import InputError
 from cachemeter.logs.queries.dimensions import DIMENSIONS, Dimension, find_dimension
 from cachemeter.logs.queries.filters import OUTCOMES, Filters, Value
-from cachemeter.logs.queries.profile import Profile
+from cachemeter.logs.queries.profile import Named, Profile
 from cachemeter.logs.queries.window import Window
 from cachemeter.logs.store import LogStore
 
 if TYPE_CHECKING:
     import pandas as pd
+
+MAX_RESULT_ROWS = 500_000
 
 
 @dataclass(frozen=True)
@@ -66,16 +69,34 @@ class Selection:
     def parameters(self) -> dict[str, object]:
         return {**self.match_parameters, **self.window.condition(self.profile.extent, "window")[1]}
 
+    @property
+    def covered(self) -> Window:
+        return self.window.covered(self.profile.extent)
+
     def during(self, window: Window) -> Self:
         return replace(self, window=window)
 
+    def named(self, kind: str) -> list[Named]:
+        """The keys or the projects that these rows use."""
+        rows = self.records(f"SELECT DISTINCT {kind}_id AS id FROM requests WHERE {self.where}")
+        used = {row["id"] for row in rows}
+        return [entry for entry in self.profile.named(kind).values() if entry.id in used]
+
     def echo(self) -> dict[str, Any]:
         """The window that was applied, for a result's JSON."""
-        return {"time_range": self.window.time_range, "window": self.window.to_dict()}
+        return self.window.echo()
 
     def records(self, sql: str, parameters: Mapping[str, object] = {}) -> list[dict[str, Any]]:
         """Run SQL that holds `where`, with any parameters of its own."""
         return self.store.records(sql, self._used_in(sql, parameters))
+
+    def limited(
+        self, sql: str, parameters: Mapping[str, object], advice: str
+    ) -> list[dict[str, Any]]:
+        """As `records`, for a result whose size the user's choices decide."""
+        rows = self.records(f"{sql} LIMIT {MAX_RESULT_ROWS + 1}", parameters)
+        refuse_too_many(len(rows), advice)
+        return rows
 
     def frame(self, sql: str, parameters: Mapping[str, object] = {}) -> "pd.DataFrame":
         return self.store.frame(sql, self._used_in(sql, parameters))
@@ -84,6 +105,11 @@ class Selection:
         # DuckDB refuses a parameter that the statement does not use.
         used = set(re.findall(r"\$(\w+)", sql))
         return {k: v for k, v in {**self.parameters, **parameters}.items() if k in used}
+
+
+def refuse_too_many(rows: int, advice: str) -> None:
+    if rows > MAX_RESULT_ROWS:
+        raise InputError(f"The result would have more than {MAX_RESULT_ROWS:,} rows. {advice}")
 
 
 def _ids(profile: Profile, dimension: Dimension, values: Sequence[Value]) -> list[Value]:

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
-from typing import Self
+from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from cachemeter.common.errors import InputError
-from cachemeter.logs.queries.clock import DAY, TICK, in_zone, parse_length, to_utc, to_wall
+from cachemeter.logs.queries.clock import DAY, HOUR, TICK, in_zone, parse_length, to_utc, to_wall
 from cachemeter.logs.queries.filters import Filters
 from cachemeter.logs.queries.profile import Extent
 
@@ -21,7 +21,7 @@ class Window:
     end: datetime | None
     zone: ZoneInfo
     time_range: str
-    """As applied: a length such as 24h, `all` or `custom`."""
+    """As applied: a length such as 24h, `all`, `custom`, or `part` of another window."""
 
     @classmethod
     def of(cls, filters: Filters, extent: Extent | None) -> Self:
@@ -37,8 +37,9 @@ class Window:
                 raise InputError(f"`{field}` cannot apply, because no row of this log has a time.")
             return cls(None, None, zone, name)
         if filters.time_range:
-            end = end or extent.newest + TICK
-            return cls(end - parse_length(filters.time_range), end, zone, name)
+            length = parse_length(filters.time_range)
+            start = end - length if end else min(extent.end - length, extent.newest)
+            return cls(start, end or extent.end, zone, name)
         # An open end reaches past every row, however a day's bucket is read.
         first, last = extent.oldest, extent.end
         if name == "custom" and extent.longest_bucket >= DAY:
@@ -50,8 +51,41 @@ class Window:
         return self.end - self.start if self.start and self.end else timedelta()
 
     def between(self, start: datetime, end: datetime) -> Self:
-        name = "custom" if self.time_range == "custom" else "part"
-        return replace(self, start=start, end=end, time_range=name)
+        return replace(self, start=start, end=end, time_range="part")
+
+    def previous(self) -> Self:
+        """The period before. Typed dates step back by the calendar, whatever the clocks did."""
+        if not (self.start and self.end):
+            return self
+        if self.time_range != "custom":
+            return self.between(self.start - self.length, self.start)
+        first, last = to_wall(self.start, self.zone), to_wall(self.end, self.zone)
+        return replace(self, start=to_utc(first - (last - first), self.zone), end=self.start)
+
+    def covered(self, extent: Extent | None) -> Self:
+        """The part that the log covers. Beyond it traffic is unknown, which is not zero."""
+        if not (self.start and self.end and extent):
+            return self
+        start, end, step = self.start, self.end, extent.longest_bucket
+        slack = timedelta()
+        if step:
+            if self.time_range == "custom" and step >= DAY:
+                start, end = to_wall(start, self.zone), to_wall(end, self.zone)
+            start, end = (moment + (extent.oldest - moment) % step for moment in (start, end))
+        else:
+            # A log does not begin and end on the dot: allow for a lull, or a quiet night.
+            lull = (extent.end - extent.oldest) / extent.dated_rows * 3
+            night = min(DAY, self.length / 10) if self.time_range == "custom" else slack
+            slack = max(lull, night, self.length / 50)
+        start = start if extent.oldest - start <= slack else extent.oldest
+        end = end if end - extent.end <= slack else extent.end
+        return self.between(start, max(start, end))
+
+    def is_covered(self, extent: Extent) -> bool:
+        # An hour's grace, because a week of days' buckets has no change of clocks.
+        grace = HOUR if extent.longest_bucket >= DAY else timedelta()
+        length = self.covered(extent).length
+        return bool(length) and abs(length - self.length) <= grace
 
     def condition(self, extent: Extent | None, name: str) -> tuple[str, dict[str, object]]:
         """SQL for the rows inside, and its parameters, whose names begin with `name`."""
@@ -78,6 +112,12 @@ class Window:
             ends = [f"{moment.day} {moment:%b %Y %H:%M}" for moment in (first, last)]
         return f"{' to '.join(dict.fromkeys(ends))} ({self.zone.key})"
 
-    def to_dict(self) -> dict[str, str | None]:
+    def stamp(self, moment: datetime) -> str:
+        """An aware time as the analytics API writes it: bare in UTC, or else with its offset."""
+        return (moment.replace(tzinfo=None) if self.zone.key == "UTC" else moment).isoformat()
+
+    def echo(self) -> dict[str, Any]:
+        """For a result's JSON."""
         start, end = (m and in_zone(m, self.zone).isoformat() for m in (self.start, self.end))
-        return {"start": start, "end": end, "zone": self.zone.key}
+        window = {"start": start, "end": end, "zone": self.zone.key}
+        return {"time_range": self.time_range, "window": window}

@@ -1,0 +1,165 @@
+"""The explorer's results on a terminal, or in a file."""
+
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+from cachemeter.cli.console import print_json, print_table, printable, say
+from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.files import replacing
+from cachemeter.common.formatting import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cachemeter.logs.queries.latency import Latency
+    from cachemeter.logs.queries.overview import Overview
+    from cachemeter.logs.queries.reliability import Reliability
+    from cachemeter.logs.queries.request_log import RequestPage
+    from cachemeter.logs.queries.selection import Selection
+    from cachemeter.logs.queries.series import Series
+    from cachemeter.logs.queries.summary import Summary
+    from cachemeter.reports.log_tables import Table
+
+Result = TypeVar("Result", bound=Any)
+OutputOption = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", help="Write the table as .csv or .xlsx."),
+]
+
+
+def report(
+    selection: "Selection",
+    result: Result,
+    print_text: Callable[[Result, "Selection"], None],
+    json: bool,
+    output: Path | None = None,
+) -> None:
+    if output:
+        _write(result.frame(), output)
+    if json:
+        print_json(result.to_dict())
+    elif not output:
+        say(f"Period: {selection.window.describe()}", "")
+        print_text(result, selection)
+    loaded = selection.store.report
+    if loaded.rejected_rows:
+        rejected = counted(loaded.rejected_rows, "row")
+        note(f"{rejected} could not be read. `cachemeter logs check` says why.")
+    for line in loaded.notes:
+        note(line)
+
+
+def note(line: str) -> None:
+    print(printable(f"Note: {line}"), file=sys.stderr)
+
+
+def print_summary(summary: "Summary", _: "Selection") -> None:
+    from cachemeter.reports import log_tables as tables
+
+    _print_pairs(tables.summary_lines(summary))
+    if summary.by:
+        _print(tables.summary_table(summary))
+    duplicates = counted(summary.duplicate_rows, "duplicate row")
+    _print_notes(summary.notes + [f"Left out: {duplicates}."] * bool(summary.duplicate_rows))
+
+
+def print_overview(overview: "Overview", _: "Selection") -> None:
+    from cachemeter.logs.queries.overview import signed
+    from cachemeter.logs.queries.spend_change import CAUSES
+
+    say(overview.headline(), "")
+    rows = [(f.label, f.value, f.change or "", f.detail) for f in overview.figures()]
+    print_table(["Figure", "Value", "Change", ""], rows, left=4)
+    if comparison := overview.comparison:
+        say("", f"Changes are {comparison.describe()}.")
+        for change in comparison.spend_change:
+            say("", overview.explain(change))
+            parts = change.shown_parts().items()
+            _print_pairs((CAUSES[cause], signed(part, change.currency)) for cause, part in parts)
+            _print_notes(change.notes)
+    _print_notes(overview.notes)
+
+
+def print_series(series: "Series", selection: "Selection") -> None:
+    from cachemeter.reports import log_tables as tables
+
+    columns = [series.metric.column, *(dimension.column for dimension in series.dimensions)]
+    _print(tables.series_table(series), gap=False)
+    _print_notes([*series.notes, *selection.profile.lacks(*columns)])
+
+
+def print_requests(page: "RequestPage", selection: "Selection") -> None:
+    from cachemeter.reports.log_requests import request_table
+
+    _print(request_table(page, selection), gap=False)
+    say("", page.describe())
+
+
+def print_request(page: "RequestPage", selection: "Selection") -> None:
+    from cachemeter.reports.log_requests import describe_request
+
+    for heading, lines in describe_request(page.rows[0], selection).items():
+        say(heading)
+        _print_pairs((f"  {label}", value) for label, value in lines.items())
+
+
+def print_latency(latency: "Latency", selection: "Selection") -> None:
+    from cachemeter.logs.queries.latency import MEASURES
+    from cachemeter.reports import log_tables as tables
+
+    if not latency.groups:
+        say(*selection.profile.lacks("total_ms", "ttft_ms") or ["No timed requests match."])
+        return
+    for name in latency.measures:
+        table = tables.latency_table(latency, name)
+        if table.rows:
+            say(MEASURES[name][0])
+            _print(table, gap=False)
+            say("")
+    say(latency.method)
+
+
+def print_reliability(found: "Reliability", selection: "Selection") -> None:
+    from cachemeter.reports import log_tables as tables
+
+    say(found.headline())
+    if found.errors:
+        _print(tables.error_table(found))
+    if found.attempts:
+        _print(tables.attempt_table(found))
+    _print_notes([*found.notes, *selection.profile.lacks("attempts")])
+
+
+def _print(table: "Table", gap: bool = True) -> None:
+    if gap:
+        say("")
+    texts = sum(column.show is None for column in table.columns)
+    print_table([column.header for column in table.columns], table.rows, left=texts)
+
+
+def _print_pairs(pairs: Iterable[tuple[str, str]]) -> None:
+    listed = list(pairs)
+    width = max((len(label) for label, _ in listed), default=0)
+    say(*(f"{label:{width}}  {value}" for label, value in listed))
+
+
+def _print_notes(notes: Sequence[str]) -> None:
+    if notes:
+        say("", *notes)
+
+
+def _write(table: "pd.DataFrame", path: Path) -> None:
+    from cachemeter.reports.log_tables import for_download
+    from cachemeter.reports.spreadsheets import csv_bytes, xlsx_bytes
+
+    kind = path.suffix.lower()
+    if kind not in (".csv", ".xlsx"):
+        raise InputError(f"`output` must end in .csv or .xlsx, unlike {quoted(path.name)}.")
+    flat = for_download(table)
+    with replacing(path) as draft:
+        draft.write_bytes(csv_bytes(flat) if kind == ".csv" else xlsx_bytes({"logs": flat}))
+    print(f"Wrote {counted(len(table), 'row')} to {printable(path)}.", file=sys.stderr)

@@ -1,0 +1,140 @@
+"""Nearest-rank percentiles of completion time, time to first token and speed."""
+
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from cachemeter.common.formatting import counted
+from cachemeter.logs.queries.dimensions import Dimension, find_dimensions
+from cachemeter.logs.queries.filters import whole_number
+from cachemeter.logs.queries.grouping import Grouping, Member
+from cachemeter.logs.queries.metrics import COMPLETION_MS, SPEED, TIMED, TTFT_MS, Unit
+from cachemeter.logs.queries.selection import Selection
+from cachemeter.logs.queries.series import By
+from cachemeter.logs.queries.window import Window
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+WORKLOAD = ("region", "streaming", "input_size", "cache", "reasoning")
+MIN_OBSERVATIONS = 100
+PERCENTILES = ("p50", "p95", "p99")
+MEASURES: dict[str, tuple[str, Unit, str]] = {
+    "completion_ms": ("Completion time", "ms", COMPLETION_MS),
+    "ttft_ms": ("Time to first token", "ms", TTFT_MS),
+    "tokens_per_sec": ("Speed", "tokens a second", SPEED),
+}
+
+
+@dataclass(frozen=True)
+class Percentiles:
+    """None where there are too few observations."""
+
+    observations: int
+    p50: float | None = None
+    p95: float | None = None
+    p99: float | None = None
+
+
+@dataclass(frozen=True)
+class LatencyGroup:
+    members: tuple[Member, ...]
+    measures: dict[str, Percentiles]
+
+
+@dataclass(frozen=True)
+class Latency:
+    dimensions: tuple[Dimension, ...]
+    measures: tuple[str, ...]
+    groups: list[LatencyGroup]
+    min_observations: int
+    window: Window
+
+    @property
+    def method(self) -> str:
+        return (
+            "Nearest-rank percentiles of successful requests, given for groups with at least "
+            f"{counted(self.min_observations, 'observation')}. For speed, p99 is the fast end."
+        )
+
+    def describe(self, group: LatencyGroup) -> str:
+        """A group in a few words. A dimension that no group has is left out."""
+        words = (
+            dimension.phrase.format(member.label)
+            if member.value is not None
+            else f"{dimension.label.lower()}: {member.label.lower()}"
+            for index, (dimension, member) in enumerate(
+                zip(self.dimensions, group.members, strict=True)
+            )
+            if any(other.members[index].value is not None for other in self.groups)
+        )
+        return " · ".join(words) or "All requests"
+
+    def to_dict(self) -> dict[str, Any]:
+        groups = [
+            {"group": {d.name: m.value for d, m in zip(self.dimensions, g.members, strict=True)}}
+            | {name: asdict(percentiles) for name, percentiles in g.measures.items()}
+            for g in self.groups
+        ]
+        return self.window.echo() | {"min_observations": self.min_observations, "groups": groups}
+
+    def frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        columns = {
+            dimension.name: pd.Series([g.members[index].value for g in self.groups], dtype=object)
+            for index, dimension in enumerate(self.dimensions)
+        }
+        for name in self.measures:
+            for field in ("observations", *PERCENTILES):
+                values = [getattr(group.measures[name], field) for group in self.groups]
+                kind = float if field in PERCENTILES else int
+                columns[f"{name}_{field}"] = pd.Series(values, dtype=kind)
+        table = pd.DataFrame(columns)
+        table.attrs.update(self.window.echo(), min_observations=self.min_observations)
+        return table
+
+
+def latency(
+    selection: Selection,
+    by: By = WORKLOAD,
+    min_observations: int = MIN_OBSERVATIONS,
+    measures: tuple[str, ...] = tuple(MEASURES),
+) -> Latency:
+    """Of successful requests, the largest group first. With no `by`, of all of them together."""
+    fewest = whole_number(min_observations, "min_observations", 1, 10**9)
+    dimensions = find_dimensions(by, "by")
+    groupings = [Grouping(dimension, f"group_{i}") for i, dimension in enumerate(dimensions)]
+    keys = [f"{grouping.sql} AS {grouping.name}" for grouping in groupings]
+    figures = [
+        f"count({sql}) AS {name}_count, quantile_disc({sql}, [0.5, 0.95, 0.99]) AS {name}"
+        for name, (_, _, sql) in MEASURES.items()
+        if name in measures
+    ]
+    order = ", ".join(["count(*) DESC", *(grouping.name for grouping in groupings)])
+    rows = selection.limited(
+        f"""
+        SELECT {", ".join(keys + figures)}
+        FROM requests
+        WHERE {selection.where} AND {TIMED} AND coalesce(total_ms, ttft_ms) IS NOT NULL
+        GROUP BY ALL HAVING count(*) > 0 ORDER BY {order}
+        """,
+        {name: value for grouping in groupings for name, value in grouping.parameters.items()},
+        "Choose another `by`, or narrow the filters.",
+    )
+
+    def percentiles(row: dict[str, Any], name: str) -> Percentiles:
+        observations = row[f"{name}_count"]
+        return Percentiles(observations, *(row[name] if observations >= fewest else ()))
+
+    groups = [
+        LatencyGroup(
+            tuple(grouping.member(row[grouping.name], selection) for grouping in groupings),
+            {name: percentiles(row, name) for name in measures},
+        )
+        for row in rows
+    ]
+    return Latency(dimensions, measures, groups, fewest, selection.window)
+
+
+def ttft_by_cache_use(selection: Selection, min_observations: int = MIN_OBSERVATIONS) -> Latency:
+    return latency(selection, "cache", min_observations, measures=("ttft_ms",))

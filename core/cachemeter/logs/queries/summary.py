@@ -1,0 +1,116 @@
+"""The summary of a selection, whole and by day, model, key or any other dimension."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from cachemeter.logs.queries.dimensions import find_dimension
+from cachemeter.logs.queries.filters import Value
+from cachemeter.logs.queries.intervals import PERIODS, Interval, find_interval
+from cachemeter.logs.queries.metrics import currency_parameters
+from cachemeter.logs.queries.selection import Selection
+from cachemeter.logs.queries.totals import Totals, read_totals, total_up, totals_sql
+from cachemeter.logs.queries.window import Window
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Group:
+    value: Value
+    """The raw id, name, status or date."""
+    label: str
+    totals: Totals
+
+
+@dataclass(frozen=True)
+class Summary(Totals):
+    window: Window
+    rejected_rows: int
+    duplicate_rows: int
+    by: str | None
+    groups: list[Group]
+    names_a_key: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        document = self.window.echo() | self._fields(self)
+        document |= {"rejected_rows": self.rejected_rows, "duplicate_rows": self.duplicate_rows}
+        if self.by:
+            document["by"] = self.by
+            document["groups"] = [
+                {"group": group.value, "label": group.label} | self._fields(group.totals)
+                for group in self.groups
+            ]
+        return document
+
+    def frame(self) -> "pd.DataFrame":
+        """One row for each group, or for the whole, with a cost column for each currency."""
+        import pandas as pd
+
+        groups = self.groups if self.by else [Group(None, "All", self)]
+        rows = [{"group": g.value, "label": g.label} | Totals.to_dict(g.totals) for g in groups]
+        return pd.json_normalize(rows, sep="_").drop(columns="byok", errors="ignore")
+
+    def _fields(self, totals: Totals) -> dict[str, Any]:
+        fields = Totals.to_dict(totals)
+        if self.names_a_key:
+            fields["total_cost_pkr"] = totals.cost.get("PKR", None if totals.rows else 0.0)
+        return fields
+
+
+def summarise(selection: Selection, by: str | None = None) -> Summary:
+    by = (by or "").strip() or None
+    groups = _groups(selection, by) if by else []
+    report = selection.store.report
+    return Summary(
+        **vars(total_up(selection)),
+        window=selection.window,
+        rejected_rows=report.rejected_rows,
+        duplicate_rows=report.duplicate_rows,
+        by=by,
+        groups=groups,
+        names_a_key=bool(selection.filters.key_id),
+    )
+
+
+def _groups(selection: Selection, by: str) -> list[Group]:
+    profile = selection.profile
+    if by.lower() in PERIODS:
+        interval = find_interval(by)
+        rows = _grouped(selection, interval.key_sql(selection), "value", {})
+        names = (_period_name(row["value"], interval, selection.window) for row in rows)
+        return [
+            Group(name, name or "No time", read_totals(row, profile))
+            for name, row in zip(names, rows, strict=True)
+        ]
+    dimension = find_dimension(by, "by")
+    order = "value" if dimension.levels else 'cost_0 DESC, "rows" DESC, value'
+    rows = _grouped(selection, dimension.sql, order, dict(dimension.parameters))
+    values = (dimension.value(row["value"]) for row in rows)
+    return [
+        Group(value, dimension.describe(value, profile), read_totals(row, profile))
+        for value, row in zip(values, rows, strict=True)
+    ]
+
+
+def _grouped(
+    selection: Selection, value: str, order: str, parameters: dict[str, object]
+) -> list[dict[str, Any]]:
+    return selection.limited(
+        f"""
+        SELECT {value} AS value, {totals_sql(selection.profile)}
+        FROM requests WHERE {selection.where}
+        GROUP BY 1 ORDER BY {order}
+        """,
+        parameters | currency_parameters(selection.profile),
+        "Choose another `by`, or narrow the filters.",
+    )
+
+
+def _period_name(key: datetime | None, interval: Interval, window: Window) -> str | None:
+    if key is None:
+        return None
+    if interval.is_fine:
+        return window.stamp(interval.start(key, window.zone))
+    return f"{key:%Y-%m}" if interval.is_month else key.date().isoformat()
