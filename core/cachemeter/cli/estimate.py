@@ -91,7 +91,7 @@ def estimate(
     heat_map: Annotated[Text, _flag("volume|price", "Savings by hit rate and this.")] = None,
     forecast: Annotated[bool, typer.Option("--forecast", help="Bills month by month.")] = False,
     months: Annotated[Text, _flag("N", "Months to forecast. Default: 12.")] = None,
-    start: Annotated[Text, _flag("DATE", "A day in the first month.")] = None,
+    start: Annotated[Text, _flag("MONTH", "Such as 2027-04. Default: this one.")] = None,
     monthly_growth: Annotated[Text, _flag("SHARE", "In requests, such as 5% or -2%.")] = None,
     start_hit_rate: Annotated[Text, _flag("SHARE", "The first month's. Default: 0.")] = None,
     ramp_months: Annotated[Text, _flag("N", "Months until the full hit rate.")] = None,

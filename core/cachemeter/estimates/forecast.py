@@ -1,5 +1,6 @@
 """Bills month by month, with growth, a hit rate that ramps up, and announced price changes."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -7,7 +8,7 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from cachemeter.common.errors import InputError, fields_named
 from cachemeter.common.formatting import counted, money
@@ -20,11 +21,19 @@ from cachemeter.estimates.scenarios import Scenario, Subject
 from cachemeter.estimates.wire import cents, given, number
 
 
+def _first_of_month(start: object) -> object:
+    """A month with no day, such as 2027-04 or April 2027, starts on its first."""
+    text = str(start).strip()
+    if re.fullmatch(r"\d{4}-\d\d?", text):
+        return f"{text}-01"
+    return f"1 {text}" if re.fullmatch(r"[A-Za-z]+ \d{4}", text) else start
+
+
 class ForecastRequest(Checked):
     """The budget and the one-off cost are in the display currency."""
 
     months: Annotated[Count, Field(ge=1, le=60)] = 12
-    start: Day | None = None
+    start: Annotated[Day, BeforeValidator(_first_of_month)] | None = None
     monthly_growth: Growth = ZERO
     start_hit_rate: Share = ZERO
     ramp_months: Annotated[Count, Field(le=60)] = 0

@@ -11,7 +11,7 @@ from cachemeter.estimates.forecast import Forecast
 from cachemeter.estimates.options import CacheOptions
 from cachemeter.estimates.sensitivity import SavingsGrid, Sensitivity
 from cachemeter.reports.estimate.drawing import LEGEND, Drawing, Rows, rows_named, tooltips
-from cachemeter.reports.estimate.tables import grid_row_names
+from cachemeter.reports.estimate.tables import grid_row_names, hit_rate_name
 from cachemeter.reports.theme import BLUE, GREEN, GREY, LOSS_COLOUR, ORANGE, PURPLE
 
 _VOLUME_POINTS = 60
@@ -104,19 +104,16 @@ def _tornado_layout(code: str) -> Any:
 
 
 def heat_map(grid: SavingsGrid) -> Drawing:
-    currency, half_step = grid.scenario.currency, float(grid.hit_rates[1]) / 2
+    currency, step = grid.scenario.currency, grid.hit_rates[1]
     largest = max(abs(usd) for row in grid.rows for usd in row.savings_usd) or 1
     named = list(zip(grid_row_names(grid), grid.rows, strict=True))[::-1]
     cells = [
         {
             "row": name,
-            "hit_rate": float(hit_rate),
-            "start": float(hit_rate) - half_step,
-            "end": float(hit_rate) + half_step,
             # The square root keeps the sign of a small saving visible beside a large one.
             "shade": copysign(sqrt(abs(usd) / largest), usd),
             "short": _short(currency.amount(usd)),
-            "at": percent(hit_rate),
+            "at": hit_rate_name(hit_rate),
             "shown": currency.show(usd),
         }
         for name, row in named
@@ -124,7 +121,12 @@ def heat_map(grid: SavingsGrid) -> Drawing:
     ]
     points = [(name, row.break_even_hit_rate) for name, row in named]
     even = [
-        {"row": name, "hit_rate": float(point), "order": order, "at": percent(point, 2)}
+        {
+            "row": name,
+            "across": (float(point / step) + 0.5) / len(grid.hit_rates),
+            "order": order,
+            "at": percent(point, 2),
+        }
         for order, (name, point) in enumerate(points)
         if point
     ]
@@ -150,28 +152,30 @@ def _price_map_layout(code: str) -> Any:
 
 
 def _map_layout(code: str, axis_name: str) -> Any:
-    title, axis = "Cache hit rate", alt.Axis(format="%", grid=False)
-    x = alt.X("hit_rate:Q", title=title, axis=axis, scale=alt.Scale(nice=False))
+    axis = alt.Axis(labelAngle=0, labelOverlap=True)
+    x = alt.X("at:N", sort=None, title="Cache hit rate", axis=axis)
     y = alt.Y("row:N", sort=None, title=axis_name, scale=alt.Scale(type="band"))
     shades = alt.Scale(domain=[-1, 0, 1], range=_LOSS_TO_SAVING, interpolate="rgb")
     cells = rows_named("cells").encode(
-        y, tooltip=tooltips(row=axis_name, at="Hit rate", shown=f"Saving a month ({code})")
+        x, y, tooltip=tooltips(row=axis_name, at="Hit rate", shown=f"Saving a month ({code})")
     )
-    even = rows_named("even").encode(x, y, order="order:Q", tooltip=tooltips(at="Break-even"))
-    return alt.layer(
-        cells.mark_rect().encode(
-            alt.X("start:Q", title=title, axis=axis),
-            alt.X2("end:Q"),
-            alt.Color("shade:Q", scale=shades, legend=None),
-        ),
-        even.mark_line(color=LOSS_COLOUR, strokeWidth=2.5, yOffset=12),
-        even.mark_point(
-            color=LOSS_COLOUR, filled=True, shape="diamond", size=70, opacity=1, yOffset=12
-        ),
-        cells.mark_text(color=_INK, opacity=alt.expr("width < 420 ? 0 : 1")).encode(
-            x, text="short:N"
-        ),
-    ).properties(height=340)
+    # The line runs between the columns, so it has a scale of its own: 0 to 1 across the map.
+    across = alt.X("across:Q", axis=None, scale=alt.Scale(domain=[0, 1]))
+    even = rows_named("even").encode(across, y, order="order:Q", tooltip=tooltips(at="Break-even"))
+    dots = alt.OverlayMarkDef(color=LOSS_COLOUR, shape="diamond", size=70, yOffset=11)
+    return (
+        alt.layer(
+            alt.layer(
+                cells.mark_rect().encode(alt.Color("shade:Q", scale=shades, legend=None)),
+                cells.mark_text(color=_INK, opacity=alt.expr("width < 420 ? 0 : 1")).encode(
+                    text="short:N"
+                ),
+            ),
+            even.mark_line(color=LOSS_COLOUR, strokeOpacity=0.55, yOffset=11, point=dots),
+        )
+        .resolve_scale(x="independent")
+        .properties(height=340)
+    )
 
 
 def forecast_chart(forecast: Forecast) -> Drawing:

@@ -180,6 +180,11 @@ def sensitivity_table(result: Sensitivity) -> Table:
     return Table(columns, rows, result.scenario.currency)
 
 
+def hit_rate_name(hit_rate: Decimal) -> str:
+    """Three significant digits keep neighbouring columns apart, however little can be cached."""
+    return f"{float(hit_rate) * 100:.3g}%"
+
+
 def grid_row_names(grid: SavingsGrid) -> list[str]:
     if grid.by == "volume":
         return [formatting.count(grid.scenario.requests * row.factor) for row in grid.rows]
@@ -193,7 +198,7 @@ def grid_axis_name(grid: SavingsGrid) -> str:
 def grid_table(grid: SavingsGrid) -> Table:
     # Every other hit rate, so that the table fits a terminal.
     headings: dict[str, Kind] = {
-        f"At {float(rate) * 100:.3g}%": "money" for rate in grid.hit_rates[::2]
+        f"At {hit_rate_name(rate)}": "money" for rate in grid.hit_rates[::2]
     }
     rows: list[list[Value]] = [
         [name, *row.savings_usd[::2], "never" if (p := row.break_even_hit_rate) is None else p]

@@ -35,7 +35,7 @@ _PLACEHOLDERS = {
     "currency.code": "such as EUR",
     "currency.perUsd": "such as 0.92",
     "forecast.months": "12",
-    "forecast.start": "today",
+    "forecast.start": "such as 2027-04",
     "forecast.monthlyGrowth": "0%",
     "forecast.startHitRate": "0%",
     "forecast.rampMonths": "0",
@@ -55,9 +55,10 @@ _HELP = {
 }
 
 
-def text_field(path: str) -> None:
+def text_field(path: str, label: str | None = None) -> None:
+    label = label or LABELS[path].removeprefix("Baseline ")
     st.text_input(
-        LABELS[path].removeprefix("Baseline ").capitalize().replace("us dollar", "US dollar"),
+        label[0].upper() + label[1:],
         placeholder=_PLACEHOLDERS.get(path),
         help=_HELP.get(path),
         key=state.key(path),
@@ -79,7 +80,9 @@ def inputs() -> None:
     pick_model(state.key("model"))
     volume, unit = st.columns([3, 2], vertical_alignment="bottom")
     with volume:
-        text_field("requestsPerSecond" if state.get("per") == "second" else "requestsPerMonth")
+        text_field(
+            "requestsPerSecond" if state.get("per") == "second" else "requestsPerMonth", "Requests"
+        )
     unit.selectbox(
         "Count requests by the",
         ["month", "second"],

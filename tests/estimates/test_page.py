@@ -1,0 +1,124 @@
+from pathlib import Path
+
+import pytest
+
+import cachemeter
+from cachemeter.estimates.measured import MeasuredWorkload
+from cachemeter.estimates.plan import Plan
+from cachemeter.estimates.study import Study
+from cachemeter.pricing.own_rates import OwnRates
+
+VERSION_1 = Path(__file__).with_name("scenarios_v1.json")
+TABS = ["Workings", "Cache options", "Models", "Scenarios", "Sensitivity", "Forecast", "Share"]
+
+
+def shown(element):
+    return element.value.replace("\\", "").replace("\u2060", "")
+
+
+def figures(app):
+    assert not app.exception
+    assert [shown(error) for error in app.error] == []
+    return {metric.label: shown(metric) for metric in app.metric}
+
+
+def go_to(app, tab):
+    app.session_state["estimate_tab"] = tab
+    return app.run()
+
+
+def measured(name="the logs", **changes):
+    fields = {
+        "model": "claude-sonnet-4-5",
+        "requests_per_month": 3e6,
+        "input_tokens_per_request": 6001 / 3,
+        "output_tokens_per_request": 100 / 3,
+        "cache_hit_rate": 4000 / 6001,
+        "cache_write_rate": 1000 / 6001,
+        "cache_ttl_seconds": 3600,
+    }
+    return MeasuredWorkload(name, **fields | changes)
+
+
+def test_it_opens_on_a_labelled_example(open_page):
+    app = open_page("estimate")
+    assert figures(app)["Bill a month"] == "$106.25"
+    assert figures(app)["Break-even hit rate"] == "21.74%"
+    assert "example" in app.caption[0].value
+    assert len(app.text_input) == 4
+
+
+def test_bad_input_gets_one_message_and_is_kept_across_pages(open_page):
+    app = open_page("estimate")
+    app.text_input(key="estimate_cacheHitRate").set_value("60").run()
+    assert [shown(error)[:36] for error in app.error] == ["“Cache hit rate”: “60” is more than "]
+    app.switch_page("../pages/prices.py").run().switch_page("../pages/estimate.py").run()
+    assert app.text_input(key="estimate_cacheHitRate").value == "60"
+
+
+def test_a_measured_workload_reproduces_its_bill(open_page):
+    app = open_page("estimate", handoff_workloads=(measured(),))
+    # Millions of tokens: 4,000 read, 1,000 written for an hour, 1,001 plain and 100 of output.
+    assert figures(app)["Bill a month"] == f"${1200 + 6000 + 3003 + 1500:,}.00"
+
+
+def test_a_measured_mean_under_the_minimum_keeps_its_hits(open_page):
+    workload = measured(input_tokens_per_request=500, cache_hit_rate=0.5, cache_write_rate=0)
+    assert (
+        figures(open_page("estimate", handoff_workloads=(workload,)))["Bill a month"] == "$3,975.00"
+    )
+
+
+def test_measured_rates_price_a_model_that_the_catalogue_lacks(open_page):
+    own = OwnRates(input_per_million=1, output_per_million=0, cache_read_per_million=0.125)
+    app = open_page("estimate", handoff_workloads=(measured(model="in-house", pricing=own),))
+    assert figures(app)["Bill a month"] == "$2,501.00"
+
+
+def test_what_the_source_could_not_tell_is_asked_for(open_page):
+    app = open_page("estimate", handoff_workloads=(measured(requests_per_month=None),))
+    assert not app.metric
+    assert "Requests a month" in " ".join(map(shown, [*app.error, *app.info]))
+
+
+def test_several_measured_workloads_become_scenarios(open_page):
+    both = (measured("Before", cache_hit_rate=0), measured("After"))
+    app = open_page("estimate", handoff_workloads=both)
+    assert any("After is cheapest, at $11,703.00 a month" in shown(text) for text in app.markdown)
+
+
+def test_moving_the_hit_rate_keeps_the_cacheable_share(open_page):
+    app = open_page(
+        "estimate", handoff_workloads=(measured(cache_hit_rate=0.5, cache_write_rate=0.4),)
+    )
+    app.slider(key="estimate_slider").set_value(80).run()
+    assert app.text_input(key="estimate_cacheWriteRate").value == "10%"
+
+
+def test_a_link_restores_the_inputs_and_every_tab_draws(open_page):
+    first = cachemeter.open_study(VERSION_1)
+    app = open_page("estimate")
+    app.query_params["inputs"] = first.plan.link().partition("=")[2]
+    app.run()
+    assert "inputs" not in app.query_params
+    for tab in TABS:
+        assert figures(go_to(app, tab))["Bill a month"] == "€3,930.00"
+    app.session_state["estimate_tab"] = "Share"
+    next(button for button in app.button if button.label == "Make a link").click().run()
+    second = Study(Plan.from_link(app.code[0].value.partition("=")[2]), first.book)
+    assert [s.monthly_usd for s in second.everything] == [s.monthly_usd for s in first.everything]
+    assert second.forecast.to_dict() == first.forecast.to_dict()
+
+
+@pytest.mark.parametrize("tab", ["Overview", *TABS])
+def test_every_tab_draws_with_a_derived_hit_rate(open_page, tab):
+    app = open_page("estimate")
+    app.session_state["estimate_sections"] = ["Hit rate from traffic"]
+    assert figures(go_to(app, tab))["Derived hit rate"] == "51.1%"
+
+
+def test_a_damaged_link_leaves_the_inputs_alone(open_page):
+    app = open_page("estimate")
+    app.query_params["inputs"] = "abc"
+    assert "damaged" in shown(app.run().error[0])
+    assert shown(app.metric[0]) == "$106.25"
