@@ -21,8 +21,9 @@ def download(label: str, build: Callable[[], bytes | str], file_name: str, mime:
     )
 
 
-def table_downloads(table: pd.DataFrame, name: str) -> None:
+def table_downloads(table: pd.DataFrame | Callable[[], pd.DataFrame], name: str) -> None:
     """`name` is ours, not the user's, and unique on the page."""
-    with st.container(horizontal=True):
-        download("CSV", lambda: csv_bytes(table), f"{name}.csv", "text/csv")
-        download("Excel", lambda: xlsx_bytes({name[:31]: table}), f"{name}.xlsx", XLSX_MIME)
+    fetch = table if callable(table) else lambda: table
+    with st.container(horizontal=True, width="content"):
+        download("CSV", lambda: csv_bytes(fetch()), f"{name}.csv", "text/csv")
+        download("Excel", lambda: xlsx_bytes({name[:31]: fetch()}), f"{name}.xlsx", XLSX_MIME)
