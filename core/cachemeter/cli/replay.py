@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from cachemeter.cli.console import JsonFlag, RateCardOption, print_json
+from cachemeter.cli.long_runs import exit_on_termination, progress_bar
 from cachemeter.common.errors import InputError, fields_named, quoted
 
 commands = typer.Typer()
@@ -59,12 +60,11 @@ def replay(
     as_json: JsonFlag = False,
 ) -> None:
     """Measure the hit rate and bill that a log would get under another cache."""
-    from cachemeter.cli.log_options import _exit_on_termination, _progress_bar
     from cachemeter.replays.reading.log import quietly
     from cachemeter.replays.run import replay as run
 
     ranks = _ranks(fix or [])
-    with fields_named(_flag), _exit_on_termination(), _progress_bar() as progress:
+    with fields_named(_flag), exit_on_termination(), progress_bar() as progress:
         result = run(
             [sys.stdin.buffer if path == "-" else path for path in paths],
             ttl=ttl or (),

@@ -141,9 +141,13 @@ class Account:
             tried = " and ".join(map(duration, self.lifetimes))
             yield f"No lifetime is known for this model: {tried} stand in for it."
         if self.cache.uses_markers:
+            is_marked = bool(
+                (self.cache.offered(self.reuse) < self.reuse.traffic.input_tokens).any()
+            )
             yield (
-                "Every prompt is written in full, and markers are taken to be wherever a hit "
-                "needs one. With ideal markers, only what is read again is written."
+                f"Each prompt is written {'up to its last marker, or else ' * is_marked}in full, "
+                "and a marker is assumed wherever a hit needs one. With ideal markers, only what "
+                "is read again is written."
             )
             if self.reuse.marker_ends is not None:
                 yield "In a request body, a hit can end only where a content block does."

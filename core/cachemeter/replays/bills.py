@@ -77,7 +77,14 @@ class Bill:
             reason = next(filter(None, (option.unpriced_reason for option in self.options)), "")
             return f"With no cache, {self.model} costs {plain}. {reason}".strip()
         if best.ttl_seconds is None:
-            return f"On {self.model}, caching saves nothing: no cache is cheapest, at {plain}."
+            cheapest = f"On {self.model}, no cache is cheapest, at {plain}"
+            ideal = min(option.cost_with_ideal_markers or inf for option in self.options)
+            if round(ideal, 12) >= round(best.cost or 0, 12):
+                return f"{cheapest}."
+            return (
+                f"{cheapest}, unless markers leave out what is never read again: "
+                f"that could bring it to {money(ideal)}."
+            )
         lifetime = duration(best.ttl_seconds)
         share = percent((best.saving or 0) / (self.no_cache.cost or 1))
         case = (

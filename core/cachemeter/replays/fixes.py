@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from cachemeter.common.errors import InputError
 from cachemeter.common.formatting import counted, duration, money, percent
+from cachemeter.estimates.measured import MeasuredWorkload
 from cachemeter.pricing.book import PriceBook
 from cachemeter.pricing.cache_rules import CacheRules
 from cachemeter.prompts.bodies import Request, lay_out
@@ -67,6 +68,16 @@ class Fix:
             f"{'' if None in (before.cost, after.cost) else bill}."
         )
 
+    def workloads(self) -> list[MeasuredWorkload]:
+        """The bill of the model that was fixed, with the fix and then without, for Estimate."""
+        model = self.before.divergences[self.ranks[0] - 1].model
+        return [
+            replace(side.workload(bill, bill.option_at(self.ttl_seconds)), name=name)
+            for name, side in (("Replay, fixed", self.after), ("Replay, as logged", self.before))
+            for bill in side.bills
+            if bill.model == model and bill.option_at(self.ttl_seconds).cost is not None
+        ]
+
     def to_dict(self) -> dict[str, Any]:
         before, after = self.outcomes
         return {
@@ -117,6 +128,6 @@ def _rewrites(log: PromptLog, divergence: Divergence, rules: CacheRules) -> dict
         for index, fixed in zip(
             requests, fix_requests(list(requests.values()), rules), strict=True
         ):
-            if log.pieces.numbered(lay_out(fixed)) != log.requests[index].pieces:
+            if log.pieces.outline(lay_out(fixed)) != log.requests[index].outline:
                 changes[index] = fixed
     return changes

@@ -24,7 +24,7 @@ class CacheUse:
 
 @dataclass(frozen=True)
 class ProviderCache:
-    """Stores every prompt as far as the rules allow. A rule that is unknown is not applied."""
+    """Stores each prompt as far as the rules allow. A rule that is unknown is not applied."""
 
     rules: CacheRules
     scale: float = 1.0
@@ -49,18 +49,25 @@ class ProviderCache:
         tokens = tokens - tokens % (self.rules.granularity_tokens or 1)
         return tokens * (tokens >= (self.rules.minimum_prefix_tokens or 0))
 
+    def offered(self, reuse: Reuse) -> Integers:
+        """How much of each prompt is offered to the cache: up to its last marker, if it has one."""
+        if self.rules.markers == "required" and reuse.marked_tokens is not None:
+            return reuse.marked_tokens
+        return reuse.traffic.input_tokens
+
     def use(self, reuse: Reuse, ttl_seconds: float) -> CacheUse:
         matched, matched_later = self.matches(reuse, ttl_seconds)
         read = self.cacheable(matched)
-        written = self.cacheable(reuse.traffic.input_tokens) - read
+        written = self.cacheable(self.offered(reuse)) - read
         return CacheUse(read, written, np.clip(self.cacheable(matched_later) - read, 0, written))
 
     def matches(self, reuse: Reuse, ttl_seconds: float) -> tuple[Integers, Integers]:
         """For each request, the longest prefix that it finds, and that the next finds of it."""
         runs, gaps = reuse.runs, reuse.gap_microseconds
-        ends = reuse.hit_ends
+        offered = self.offered(reuse)
+        ends = np.minimum(runs.end, offered[runs.request])
         if self.uses_markers and reuse.marker_ends is not None:
-            ends = np.minimum(ends, reuse.marker_ends)
+            ends = np.minimum.reduce([ends, reuse.marker_ends, offered[runs.previous]])
         if gaps is not None:
             ends *= gaps <= round(ttl_seconds * MICROSECONDS)
         found, found_later = np.zeros((2, len(reuse.traffic)), np.int64)

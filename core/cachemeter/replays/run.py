@@ -1,6 +1,5 @@
 """Replaying a log: the hit rate and the bill that it would get under another cache."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -11,7 +10,7 @@ import numpy as np
 from cachemeter.common.errors import InputError, fields_named
 from cachemeter.common.files import StrPath
 from cachemeter.common.validation import snake_case
-from cachemeter.logs.loading.files import Source
+from cachemeter.logs.loading.files import Sources
 from cachemeter.replays.bills import NO_MODEL, Money, UnpricedModel
 from cachemeter.replays.curves import capacity_curve, lifetime_curve
 from cachemeter.replays.options import ReplayOptions
@@ -32,7 +31,7 @@ Typed = float | Decimal | str
 
 
 def replay(
-    paths: "Source | Iterable[Source] | Logs | ReplayLog",
+    paths: "Sources | Logs | ReplayLog",
     *,
     ttl: Typed | Iterable[Typed] = (),
     capacity: Typed | Iterable[Typed] = (),
@@ -69,7 +68,8 @@ def replay(
         )
         card = _checked_prices(options.model, rate_card)
         progress = progress or quietly
-        return run_replay(_opened(paths, progress, mapping), options, card, progress)
+        log = paths if isinstance(paths, ReplayLog) else open_log(paths, progress, mapping)
+        return run_replay(log, options, card, progress)
 
 
 def run_replay(
@@ -145,22 +145,6 @@ def _checked_prices(model: str | None, rate_card: "RateCard | StrPath | None") -
     book = PriceBook.open(rate_card)
     book.get(model)
     return book.card
-
-
-def _opened(
-    paths: "Source | Iterable[Source] | Logs | ReplayLog",
-    progress: Progress,
-    mapping: StrPath | None,
-) -> ReplayLog:
-    if isinstance(paths, ReplayLog):
-        return paths
-    if hasattr(paths, "store"):
-        from cachemeter.replays.reading.conversations import read_conversations
-
-        return read_conversations(paths.store)
-    if not isinstance(paths, os.PathLike | Iterable):
-        raise InputError("Give a log's path, an open binary file, or a list of them.")
-    return open_log(paths, progress, mapping)
 
 
 def _several(given: object) -> Sequence[object]:

@@ -111,6 +111,8 @@ class Reuse:
     block_size: int = 1
     marker_ends: Integers | None = None
     """For each run, the last point up to its end at which a cache marker could stand."""
+    marked_tokens: Integers | None = None
+    """For each request, the tokens up to its last marker, or all of them if it has none."""
     by_stand_in: Mask | None = None
     """The requests whose tokens were counted in an encoding other than their model's."""
     notes: tuple[str, ...] = ()

@@ -37,10 +37,6 @@ def workload_of(replay: Replay, bill: Bill | None, option: CacheOption | None) -
         cache_ttl_seconds=int(ttl_seconds) if ttl_seconds else None,
     )
     paid = _mean_rates(bill, option)
-    # Estimate sees only the mean request, which can be under a minimum that some requests pass.
-    is_cached = option.cache_read_tokens + option.cache_write_tokens > 0
-    if is_cached and workload.input_tokens_per_request < (model.rules.minimum_prefix_tokens or 0):
-        return replace(workload, model=None, pricing=_own_rates(paid))
     if _are_listed_today(paid, model, workload.input_tokens_per_request, option.is_long_lifetime):
         return workload
     return replace(workload, pricing=_own_rates(paid))

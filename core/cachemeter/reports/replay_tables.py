@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from cachemeter.common.formatting import count, duration, money, percent
 from cachemeter.replays.bills import Bill
+from cachemeter.replays.points import CapacityPoint
 from cachemeter.replays.result import Replay
 
 
@@ -23,11 +24,10 @@ def lifetime_table(replay: Replay) -> Table:
 
 
 def capacity_table(replay: Replay) -> Table:
-    rows: list[tuple[str, ...]] = []
-    for point in replay.by_capacity:
-        size = "" if point.capacity_gib is None else f" ({gibibytes(point.capacity_gib)} GiB)"
-        tokens = count(point.capacity_tokens)
-        rows.append((tokens + size, count(point.hit_tokens), percent(point.hit_rate)))
+    rows: list[tuple[str, ...]] = [
+        (capacity_text(point), count(point.hit_tokens), percent(point.hit_rate))
+        for point in replay.by_capacity
+    ]
     return Table(("Capacity in tokens", "Hit tokens", "Hit rate"), [*rows, _unlimited(replay)])
 
 
@@ -82,8 +82,11 @@ def divergence_table(replay: Replay) -> Table:
     return Table(("Place", "Model", "Requests", "Tokens lost", "Cost"), rows, text_columns=2)
 
 
-def gibibytes(size: float) -> str:
-    return f"{size:,.0f}" if size >= 100 else f"{size:.3g}"
+def capacity_text(point: CapacityPoint) -> str:
+    tokens, gib = count(point.capacity_tokens), point.capacity_gib
+    if gib is None:
+        return tokens
+    return f"{tokens} ({count(gib) if gib >= 100 else f'{gib:.3g}'} GiB)"
 
 
 def _unlimited(replay: Replay) -> tuple[str, ...]:

@@ -2,9 +2,12 @@
 
 import re
 from array import array
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from operator import attrgetter
+from functools import reduce
+from itertools import count
+from operator import attrgetter, iadd
 from typing import Annotated, Any
 
 import msgspec
@@ -56,6 +59,7 @@ class _Row(msgspec.Struct, gc=False):
 
 
 _decode = msgspec.json.Decoder(_Row, strict=False).decode
+_context = attrgetter("block_size", "model", "key_id", "api_key_id", "key", "project_id", "project")
 
 
 @dataclass(repr=False)
@@ -126,43 +130,53 @@ class BlockTrace(ReplayLog):
 
 
 def read_block_trace(files: Sequence[LogFile], reading: Reading, progress: Progress) -> BlockTrace:
-    ids = array("q")
-    columns: dict[str, list[Any]] = {name: [] for name in _Row.__struct_fields__}
+    # An unsigned array fills three times as fast as a signed one.
+    ids = array("Q")
+    # Rows repeat a few sets of names, so each set is numbered and kept once.
+    contexts: dict[tuple[Any, ...], int] = defaultdict(count().__next__)
+    parts = [np.empty((6, 0))]
     untimed: list[tuple[str, int]] = []
     for file, batch in read_batches(files, progress):
         rows = _rows(file.name, batch, reading, untimed)
-        for row in rows:
-            try:
-                ids.fromlist(row.hash_ids)  # type: ignore[arg-type]
-            except (TypeError, OverflowError):
-                ids.fromlist(list(map(_as_number, row.hash_ids)))
-        for name, values in columns.items():
-            cells = map(attrgetter(name), rows)
-            values += map(len, cells) if name == "hash_ids" else cells
+        joined: list[Any] = reduce(iadd, [row.hash_ids for row in rows], [])
+        try:
+            ids.fromlist(joined)
+        except (TypeError, OverflowError):
+            ids.fromlist(list(map(_as_number, joined)))
+        columns = (
+            [row.timestamp for row in rows],
+            [len(row.hash_ids) for row in rows],
+            [row.input_length for row in rows],
+            [UNREPORTED if row.output_length is None else row.output_length for row in rows],
+            [UNREPORTED if row.cached_tokens is None else row.cached_tokens for row in rows],
+            [contexts[context] for context in map(_context, rows)],
+        )
+        parts.append(np.array(columns, float))
 
-    stamps = np.array(columns["timestamp"], float)
-    if not len(stamps):
+    table = np.concatenate(parts, axis=1)
+    if not table.size:
         raise reading.nothing_read()
-    blocks = Blocks(np.frombuffer(ids, np.int64), offsets_of(np.array(columns["hash_ids"])))
-    if 0 < len(untimed) < len(stamps):
+    blocks = Blocks(np.frombuffer(ids, np.int64), offsets_of(table[1].astype(np.int64)))
+    if 0 < len(untimed) < table.shape[1]:
         for name, line in untimed:
             reading.reject(name, line, NO_TIME)
-        timed = np.flatnonzero(~np.isnan(stamps))
-        blocks, stamps = blocks.select(timed), stamps[timed]
-        columns = {name: [values[row] for row in timed] for name, values in columns.items()}
+        timed = np.flatnonzero(~np.isnan(table[0]))
+        blocks, table = blocks.select(timed), table[:, timed]
+    input_tokens, output_tokens, read_tokens, codes = table[2:].astype(np.int64)
+    sizes, models, key_ids, api_key_ids, keys, project_ids, projects = zip(*contexts, strict=True)
     return BlockTrace(
         reading=reading,
         blocks=blocks,
-        stamps=stamps,
-        input_tokens=_counts(columns["input_length"]),
-        output_tokens=_counts(columns["output_length"]),
-        read_tokens=_counts(columns["cached_tokens"]),
+        stamps=table[0].copy(),
+        input_tokens=input_tokens,
+        output_tokens=output_tokens,
+        read_tokens=read_tokens,
         labels={
-            "model": _labels(columns["model"]),
-            "key": _labels(columns["key_id"], columns["api_key_id"], columns["key"]),
-            "project": _labels(columns["project_id"], columns["project"]),
+            "model": _labels(codes, models),
+            "key": _labels(codes, key_ids, api_key_ids, keys),
+            "project": _labels(codes, project_ids, projects),
         },
-        stated_sizes=set(columns["block_size"]) - {None},
+        stated_sizes=set(sizes) - {None},
     )
 
 
@@ -196,23 +210,12 @@ def _reason(error: Exception) -> str:
 def _as_number(block_id: int | str) -> int:
     """An id in 64 bits. 7 and "7" are the same id; any other text or number is hashed."""
     text = str(block_id)
-    digits = text.removeprefix("-")
-    if len(digits) < 20 and digits.isdecimal() and str(number := int(text)) == text:
-        return number if -(2**63) <= number < 2**63 else hash(text)
-    return hash(text)
+    is_plain = len(text) <= 20 and text.isdecimal() and str(int(text)) == text
+    return int(text) if is_plain and int(text) < 2**64 else hash(text) % 2**64
 
 
-def _counts(values: list[int | None]) -> Integers:
-    if values.count(None) == len(values):
-        return np.full(len(values), UNREPORTED)
-    return np.array([UNREPORTED if value is None else value for value in values], np.int64)
-
-
-def _labels(*spellings: list[_Name]) -> Labels:
-    given = [values for values in spellings if values.count(None) < len(values)]
-    if not given:
-        return Labels((None,), np.zeros(len(spellings[0]), np.int64))
-    names = given[0]
-    for others in given[1:]:
-        names = [other if name is None else name for name, other in zip(names, others, strict=True)]
-    return Labels.of(names)
+def _labels(contexts: Integers, *spellings: Sequence[_Name]) -> Labels:
+    """Each row's name, from the first spelling of the field that its context has."""
+    alternatives = zip(*spellings, strict=True)
+    labels = Labels.of([next((n for n in names if n is not None), None) for names in alternatives])
+    return Labels(labels.names, labels.codes[contexts])

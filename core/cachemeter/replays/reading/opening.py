@@ -1,44 +1,48 @@
 """Opening a log: finding its files, and telling which of the three kinds it is."""
 
-import os
-from collections.abc import Iterable
-from io import BytesIO
+from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from cachemeter.common.errors import InputError, quoted
 from cachemeter.common.files import StrPath
 from cachemeter.logs.loading.encodings import as_utf8
-from cachemeter.logs.loading.files import LogFile, Source, find_files
+from cachemeter.logs.loading.files import Found, LogFile, Sources, find_files
+from cachemeter.replays.reading.conversations import read_conversations
 from cachemeter.replays.reading.log import Kind, Progress, Reading, ReplayLog, quietly
 from cachemeter.replays.reading.records import JSON_FAULTS, batches, decoded
 
-# Each kind's reader is imported when it is needed: a block trace waits for no tokenizer or DuckDB.
+if TYPE_CHECKING:
+    from cachemeter.logs.explorer import Logs
+
+# Readers are imported when they are needed: a block trace waits for no tokenizer or DuckDB.
 
 _SAMPLE_RECORDS = 200
 
 
 def open_log(
-    paths: Source | Iterable[Source], progress: Progress = quietly, mapping: StrPath | None = None
+    source: "Sources | Logs", progress: Progress = quietly, mapping: StrPath | None = None
 ) -> ReplayLog:
-    """Read files, folders, globs or open binary files once, to replay them any number of times.
+    """Read files, folders, globs, open binary files or loaded logs, to replay them at will.
 
     `mapping` is a saved column mapping, for a table that has only usage.
     """
-    one = isinstance(paths, str | os.PathLike) or hasattr(paths, "read")
-    given: list[Source] = [paths] if one else list(paths)  # type: ignore[list-item, arg-type]
-    sources = list(map(_rewindable, given))
     try:
-        with TemporaryDirectory(prefix="cachemeter-") as folder:
-            log = _read(sources, Path(folder), progress)
+        with TemporaryDirectory(prefix="cachemeter-") as name:
+            folder = Path(name)
+            if hasattr(source, "store"):
+                store = source.store
+                return _read_content(store.found, folder, progress) or read_conversations(store)
+            found = find_files(source, folder)
+            return _read_content(found, folder, progress) or _read_usage(found, progress, mapping)
     except OSError as error:
         raise InputError(f"Cannot read the log: {error.strerror}.") from None
-    return log or _read_usage(sources, progress, mapping)
 
 
-def _read(sources: list[Source], folder: Path, progress: Progress) -> ReplayLog | None:
-    found = find_files(sources, folder)
+def _read_content(found: Found, folder: Path, progress: Progress) -> ReplayLog | None:
+    """None where no file holds block ids or prompts."""
     reading = Reading(file_notes=[*(file.reason for file in found.skipped), *found.notes])
     by_kind: dict[Kind, list[LogFile]] = {}
     for file in found.files:
@@ -67,23 +71,17 @@ def _read(sources: list[Source], folder: Path, progress: Progress) -> ReplayLog 
     return None
 
 
-def _read_usage(sources: list[Source], progress: Progress, mapping: StrPath | None) -> ReplayLog:
+def _read_usage(found: Found, progress: Progress, mapping: StrPath | None) -> ReplayLog:
     from cachemeter.logs.load import load_logs
-    from cachemeter.replays.reading.conversations import read_conversations
 
-    for source in sources:
-        if isinstance(source, BytesIO):
-            source.seek(0)
     try:
-        store = load_logs(sources, mapping=mapping, progress=progress).store
+        logs = load_logs(found, mapping=mapping, progress=progress)
     except InputError as error:
         raise InputError(
             f"No hash_ids, prompt or messages were found, so the log was read for usage. {error}"
         ) from None
-    try:
+    with closing(logs.store) as store:
         return read_conversations(store)
-    finally:
-        store.close()
 
 
 def _kind_of(file: LogFile) -> Kind:
@@ -107,18 +105,3 @@ def _in_utf8(file: LogFile, folder: Path) -> LogFile:
     if file.is_parquet:
         return file
     return LogFile(file.name, as_utf8(file.path, folder, file.name, whole=True))
-
-
-def _rewindable(source: Source) -> Source:
-    """A stream is read once to tell its kind, and again if it holds only usage."""
-    if isinstance(source, str | os.PathLike):
-        if not Path(source).is_fifo():
-            return source
-        data, name = Path(source).read_bytes(), str(source)
-    elif hasattr(source, "read"):
-        data, name = source.read(), getattr(source, "name", "<stdin>")
-    else:
-        return source
-    copy = BytesIO(data)
-    copy.name = name
-    return copy

@@ -23,7 +23,7 @@ from cachemeter.replays.reading.prompt_rows import (
     usage_in,
 )
 from cachemeter.replays.reading.records import JSON_FAULTS, NOT_JSON, decoded, read_batches
-from cachemeter.replays.text.pieces import Pieces
+from cachemeter.replays.text.pieces import Outline, Pieces
 from cachemeter.replays.text.tokenising import Tokenised, tokenise
 from cachemeter.replays.traffic import Labels, Reuse, Traffic
 
@@ -35,8 +35,7 @@ class LoggedRequest(NamedTuple):
     line: int
     record: bytes
     """Kept as logged, which takes less room than its parsed body."""
-    pieces: tuple[int, ...]
-    is_text: bool
+    outline: Outline
     stamp: float
     model: object
     key: object
@@ -62,7 +61,7 @@ class PromptLog(ReplayLog):
         for index, request in changes.items():
             record = {"prompt": request} if isinstance(request, str) else {"request": request}
             requests[index] = requests[index]._replace(
-                record=json.dumps(record).encode(), pieces=self.pieces.numbered(lay_out(request))
+                record=json.dumps(record).encode(), outline=self.pieces.outline(lay_out(request))
             )
         return replace(self, requests=requests)
 
@@ -71,7 +70,7 @@ class PromptLog(ReplayLog):
         counters = [counter_for(options.model or name) for name in models.names]
         key = tuple((counter.encoding, counter.is_stand_in) for counter in counters)
         if key not in self._tokenised:
-            prompts = [request.pieces for request in self.requests]
+            prompts = [request.outline for request in self.requests]
             self._tokenised = {key: tokenise(self.pieces, prompts, counters, models, progress)}
         return self._tokenised[key]
 
@@ -93,9 +92,8 @@ class PromptLog(ReplayLog):
                 for name in ("model", "key", "project")
             },
         )
-        splittable = np.array([request.is_text for request in requests])
         schedule = traffic.schedule(options.separate_by)
-        reuse = tokenised.reuse(traffic, schedule, options.block_size or 1, splittable)
+        reuse = tokenised.reuse(traffic, schedule, options.block_size or 1)
         return replace(reuse, notes=(*clock.notes, *reuse.notes))
 
 
@@ -135,9 +133,9 @@ def _read_row(log: PromptLog, file: str, line: int, record: bytes, seen: set[obj
         raise InputError("It has no prompt, messages or request body.")
     prompt = lay_out(request)
     time = stamp(fields.get("timestamp"))
-    pieces = log.pieces.numbered(prompt)
+    outline = log.pieces.outline(prompt)
     if "request_id" in fields:
-        identity = (fields["request_id"], str(time), pieces)
+        identity = (fields["request_id"], str(time), outline)
         if identity in seen:
             log.reading.left_out["that repeat another's id"] += 1
             return
@@ -148,8 +146,7 @@ def _read_row(log: PromptLog, file: str, line: int, record: bytes, seen: set[obj
             file,
             line,
             record,
-            pieces,
-            prompt.is_text,
+            outline,
             time,
             model or prompt.model,
             key,

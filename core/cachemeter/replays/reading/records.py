@@ -21,7 +21,7 @@ Batch = list[tuple[int, bytes]]
 JSON_FAULTS = (msgspec.MsgspecError, UnicodeError, RecursionError)
 NOT_JSON = "It is not valid JSON, or is cut off."
 
-_BATCH_BYTES = MIB // 4
+_BATCH_BYTES = 64 * 1024
 _BATCH_ROWS = 500
 _HEADER_LINES = 30
 _ENVELOPES = ("requests", "data", "observations", "results", "rows", "records", "items", "logs")
@@ -64,7 +64,7 @@ def decoded(record: bytes) -> Any:
 
 
 def _lines(file: LogFile) -> Iterator[Batch]:
-    with file.path.open("rb") as source:
+    with file.path.open("rb", buffering=MIB) as source:
         first = 1
         while lines := source.readlines(_BATCH_BYTES):
             if batch := [pair for pair in enumerate(lines, first) if not pair[1].isspace()]:

@@ -87,13 +87,14 @@ def _lost_tokens(
 ) -> tuple[float, Integers]:
     """At the provider's default lifetime or, if requests are too sparse for it, the longer."""
     times = reuse.traffic.microseconds
+    shared = np.minimum(partners.shared_tokens, cache.offered(reuse))
     for ttl in cache.lifetimes(asked):
         matched, _ = cache.matches(reuse, ttl)
         losing = members & (partners.partner != NOBODY)
-        losing &= partners.shared_tokens - matched >= _LEAST_LOST_TOKENS
+        losing &= shared - matched >= _LEAST_LOST_TOKENS
         if times is not None:
             losing &= times - times[partners.partner] <= ttl * MICROSECONDS
-        tokens = (cache.cacheable(partners.shared_tokens) - cache.cacheable(matched)) * losing
+        tokens = (cache.cacheable(shared) - cache.cacheable(matched)) * losing
         if tokens.any():
             break
     return ttl, tokens
@@ -101,7 +102,7 @@ def _lost_tokens(
 
 def _place(log: PromptLog, request: int, partner: int) -> tuple[object, ...] | None:
     """What tells this point of difference from others. Appending to a prompt is no such point."""
-    own, other = log.requests[request].pieces, log.requests[partner].pieces
+    own, other = log.requests[request].outline.pieces, log.requests[partner].outline.pieces
     index = common_length(own, other)
     if index >= min(len(own), len(other)):
         return None
@@ -121,7 +122,7 @@ def _described(
     # The median loss is the typical case, where the largest may be a freak.
     request = int(requests[np.argsort(losses.tokens[requests], kind="stable")[len(requests) // 2]])
     pair = (int(partners.partner[request]), request)
-    index = common_length(*(log.requests[one].pieces for one in pair))
+    index = common_length(*(log.requests[one].outline.pieces for one in pair))
     bodies = [log.request(one) for one in pair]
     earlier, later = (keyed_segments(lay_out(body))[index] for body in bodies)
     offset = Prefix.similarity(earlier.text, later.text)

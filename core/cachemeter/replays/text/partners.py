@@ -23,7 +23,8 @@ class Partners:
 
 
 def find_partners(reuse: Reuse, tokenised: Tokenised, progress: Progress) -> Partners:
-    count, runs, prompts = len(reuse.traffic), reuse.runs, tokenised.prompts
+    count, runs = len(reuse.traffic), reuse.runs
+    prompts = [outline.pieces for outline in tokenised.prompts]
     # A request's last run is its deepest match.
     is_last = np.append(runs.request[1:] != runs.request[:-1], True)[: len(runs.request)]
     partner, shared = np.full(count, NOBODY), np.zeros(count, np.int64)

@@ -29,6 +29,16 @@ class Piece(NamedTuple):
     counted: bool
 
 
+class Outline(NamedTuple):
+    """A prompt as the numbers of its pieces."""
+
+    pieces: tuple[int, ...]
+    marked: int
+    """How many of them come before its last cache marker; 0 if it has none."""
+    is_text: bool
+    """Plain text has no blocks yet, so a marker could go at any token."""
+
+
 def keyed_segments(prompt: Prompt) -> list[Segment]:
     """The segments, with each parameter of the cache key just ahead of the part that it loses."""
     segments = list(prompt.segments)
@@ -51,15 +61,16 @@ class Pieces:
     def __getitem__(self, number: int) -> Piece:
         return self._pieces[number]
 
-    def numbered(self, prompt: Prompt) -> tuple[int, ...]:
-        numbers = []
+    def outline(self, prompt: Prompt) -> Outline:
+        numbers, marked = [], 0
         for segment in keyed_segments(prompt):
             key = (segment.role, segment.text, segment.counted)
             number = self._numbers.setdefault(key, len(self._pieces))
             if number == len(self._pieces):
                 self._pieces.append(Piece(*key))
             numbers.append(number)
-        return tuple(numbers)
+            marked = len(numbers) if segment.marked else marked
+        return Outline(tuple(numbers), marked, prompt.is_text)
 
 
 class PieceSymbols(dict[int, Symbols]):
