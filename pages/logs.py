@@ -1,3 +1,22 @@
+"""What was paid, where the cache missed, and what would help."""
+
 import streamlit as st
 
-st.title("Logs")
+from cachemeter.ui.logs import explore, latency, overview, requests, state
+from cachemeter.ui.logs.filter_bar import choose_selection
+from cachemeter.ui.logs.parts import show_views
+from cachemeter.ui.logs.sources import choose_logs
+
+VIEWS = {
+    "Overview": overview.show,
+    "Explore": explore.show,
+    "Requests": requests.show,
+    "Latency": latency.show_latency,
+    "Reliability": latency.show_reliability,
+}
+
+st.title("Logs", anchor=False)
+logs = choose_logs()
+state.follow(logs)
+if logs:
+    show_views(choose_selection(logs), VIEWS)

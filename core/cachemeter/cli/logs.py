@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cachemeter.cli import log_loading
+from cachemeter.cli import log_insights, log_loading
 from cachemeter.cli.console import JsonFlag, print_json
 from cachemeter.cli.log_filters import with_selection
 from cachemeter.cli.log_output import (
@@ -191,4 +191,5 @@ def workload(selection: "Selection") -> None:
         note("This leaves out the requests that report no cache. Select them with --model.")
 
 
+views.add_typer(log_insights.commands)
 views.add_typer(log_loading.commands)

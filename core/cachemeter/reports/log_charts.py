@@ -8,9 +8,10 @@ import altair as alt
 
 from cachemeter.logs.queries.grouping import Member
 from cachemeter.logs.queries.latency import MEASURES, PERCENTILES, Latency
+from cachemeter.logs.queries.measure import Point
 from cachemeter.logs.queries.metrics import Metric, show
 from cachemeter.logs.queries.overview import signed
-from cachemeter.logs.queries.series import Point, Series
+from cachemeter.logs.queries.series import Series
 from cachemeter.logs.queries.spend_change import CAUSES, SpendChange
 from cachemeter.reports import theme
 from cachemeter.reports.log_tables import bucket_label
@@ -52,7 +53,7 @@ def series_chart(series: Series, within: Member | None = None, height: int = 280
         "color": _colour("group", names) if names else alt.value(theme.BLUE),
     }
     if metric.additive:
-        encoding |= {"x2": alt.X2("end"), "y": encoding["y"].stack("zero")}
+        encoding |= {"x2": alt.X2(field="end"), "y": encoding["y"].stack("zero")}
         encoding |= {"order": alt.Order("order:Q")} if names else {}
         return _chart(rows, height, {"type": "bar", "orient": "vertical"}, **encoding)
     dots = {"size": 30 if len(rows) <= 400 else 8}
@@ -60,49 +61,58 @@ def series_chart(series: Series, within: Member | None = None, height: int = 280
     return _chart(rows, height, line, **encoding)
 
 
-def breakdown_chart(series: Series, colours: Sequence[Member] = ()) -> alt.Chart:
-    """`colours` are the groups that have a colour in the chart over time."""
-    metric, is_split = series.metric, len(series.dimensions) > 1
+def breakdown_chart(series: Series, colours: Sequence[Member] = ()) -> alt.TopLevelMixin:
+    """Clickable bars. `colours` are the groups that have a colour in the chart over time."""
+    metric = series.metric
     names = _names(list(dict.fromkeys(point.members[0] for point in series.points)))
-    parts = _names(series.ranked(1)) if is_split else {}
+    parts = _names(series.ranked(1)) if len(series.dimensions) > 1 else {}
     rows = [
         _row(index, point, metric)
-        | {"group": names[point.members[0]]}
-        | ({"part": parts[point.members[1]]} if is_split else {})
+        | {"group": names[point.members[0]], "edge": max(0, point.value or 0)}
+        | ({"part": parts[point.members[1]]} if parts else {})
         for index, point in enumerate(series.points)
     ]
-    encoding: dict[str, Any] = {
-        "x": alt.X("value:Q", title=_title(series), axis=_value_axis(metric)),
-        "y": _categories("group", list(names.values())),
-        "tooltip": _tooltip(group="Group", **({"part": "Part"} if parts else {}), shown="Value"),
-    }
-    bars = len(names)
-    if is_split:
-        encoding["color"] = _colour("part", parts)
-        if not metric.additive:
-            encoding["yOffset"] = alt.YOffset("part:N", scale={"domain": list(parts.values())})
-            bars = max(bars, bars * len(parts) // 2)
-    else:
-        palette = _palette(colours)
-        shades = [palette.get(member, theme.GREY if colours else theme.BLUE) for member in names]
-        scale = alt.Scale(domain=list(names.values()), range=shades)
-        encoding["color"] = alt.Color("group:N", scale=scale, legend=None)
-    height = bars * _ROW_PIXELS + (110 if is_split else 60)
-    return _chart(rows, height, {"type": "bar", "cursor": "pointer"}, **encoding)
+    x = alt.X("value:Q", title=_title(series), axis=_value_axis(metric))
+    y = _categories("group", list(names.values()))
+    if parts:
+        side_by_side = {"yOffset": alt.YOffset("part:N", scale={"domain": list(parts.values())})}
+        lanes = len(names) * (1 if metric.additive else max(1, len(parts) // 2))
+        chart = _chart(
+            rows,
+            lanes * _ROW_PIXELS + 130,
+            {"type": "bar", "cursor": "pointer"},
+            x=x,
+            y=y,
+            color=_colour("part", parts),
+            tooltip=_tooltip(group="Group", part="Part", shown="Value"),
+            **({} if metric.additive else side_by_side),
+        )
+        return _clickable(chart)
+
+    palette = _palette(colours)
+    shades = [palette.get(member, theme.GREY if colours else theme.BLUE) for member in names]
+    scale = alt.Scale(domain=list(names.values()), range=shades)
+    base = _chart(rows, len(names) * _ROW_PIXELS + 70, y=y)
+    bars = base.mark_bar().encode(x=x, color=alt.Color("group:N", scale=scale, legend=None))
+    # The whole row takes the click, since a bar can be too short to hit.
+    targets = base.mark_rect(opacity=0, cursor="pointer").encode(
+        tooltip=_tooltip(group="Group", shown="Value")
+    )
+    labels = _bar_labels(base).encode(color=alt.value(theme.GREY))
+    return alt.LayerChart(layer=[bars, labels, _clickable(targets)])
 
 
-def selectable(chart: alt.Chart, *, over_time: bool) -> alt.Chart:
-    """A click gives a point's index, and a brush a range of wall times in milliseconds."""
-    chart = chart.add_params(alt.selection_point(CLICK, fields=["index"], toggle=False))
-    if not over_time:
-        return chart
+def brushable(chart: alt.Chart) -> alt.Chart:
+    """A brush gives a range of wall times in milliseconds."""
     fixed: dict[str, Any] = {"encodings": ["x"], "translate": False, "zoom": False}
     # One brush is drawn during the drag; the other reports once, when the drag is over.
     shading = alt.BrushConfig(fill=theme.GREY, fillOpacity=0.3)
     drawn = alt.selection_interval("drag", mark=shading, **fixed)
     unseen = alt.BrushConfig(fillOpacity=0, strokeOpacity=0)
     release = "[pointerdown, window:click] > window:pointerup"
-    return chart.add_params(drawn, alt.selection_interval(BRUSH, on=release, mark=unseen, **fixed))
+    return _clickable(chart).add_params(
+        drawn, alt.selection_interval(BRUSH, on=release, mark=unseen, **fixed)
+    )
 
 
 def wall_time(milliseconds: float) -> datetime:
@@ -132,8 +142,7 @@ def spend_change_chart(change: SpendChange, height: int = 240) -> alt.LayerChart
     bars = base.mark_bar().encode(
         x=alt.X("value:Q", title=title, scale=room_for_labels, axis=alt.Axis(tickCount=4))
     )
-    labels = base.mark_text(align="left", dx=5, fontSize=12).encode(x="edge:Q", text="shown:N")
-    return alt.LayerChart(layer=[bars, labels])
+    return alt.LayerChart(layer=[bars, _bar_labels(base)])
 
 
 def latency_chart(latency: Latency, measure: str, most_groups: int = 12) -> alt.LayerChart | None:
@@ -169,6 +178,18 @@ def _chart(
 ) -> alt.Chart:
     # Plain values, because a DataFrame would pass through Altair's global row limit.
     return alt.Chart({"values": rows}, mark=mark, height=height).encode(**encoding)
+
+
+def _clickable(chart: alt.Chart) -> alt.Chart:
+    """A click gives the index of a point in its series."""
+    return chart.add_params(alt.selection_point(CLICK, fields=["index"], toggle=False))
+
+
+def _bar_labels(base: alt.Chart) -> alt.Chart:
+    labels: alt.Chart = base.mark_text(align="left", dx=5, fontSize=12).encode(
+        x="edge:Q", text="shown:N"
+    )
+    return labels
 
 
 def _row(index: int, point: Point, metric: Metric) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.formatting import duration
 from cachemeter.common.quantities import parse_seconds
 
 TICK = timedelta(microseconds=1)
@@ -38,6 +39,11 @@ def parse_length(text: str) -> timedelta:
     if not 1 <= seconds <= _LONGEST.total_seconds() or seconds % 1:
         raise InputError(f"{quoted(text)} must be whole seconds, from 1 second to 100 years.")
     return timedelta(seconds=int(seconds))
+
+
+def in_words(length: timedelta) -> str:
+    """To follow "the" or "each": day, 3 hours."""
+    return duration(length.total_seconds()).removeprefix("1 ")
 
 
 def to_utc(moment: datetime, zone: ZoneInfo) -> datetime:

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from cachemeter.common.formatting import duration
 from cachemeter.estimates.request import HOURS_PER_MONTH
-from cachemeter.logs.queries.clock import DAY, HOUR, WEEK
+from cachemeter.logs.queries.clock import DAY, HOUR, WEEK, in_words
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.spend_change import SpendChange, split_change
 from cachemeter.logs.queries.totals import Money, Totals, total_up
@@ -35,11 +34,14 @@ class Comparison:
     """False where the log has no previous period, so that `later` is the window's last part."""
     spend_change: list[SpendChange]
 
+    @property
+    def part(self) -> str | None:
+        """Which part of the window is compared, unless it all is."""
+        return None if self.whole_window else f"last {in_words(self.later.window.length)}"
+
     def describe(self) -> str:
-        length = duration(self.later.window.length.total_seconds()).removeprefix("1 ")
-        if self.whole_window:
-            return f"against the {length} before"
-        return f"in the last {length}, against the {length} before"
+        before = f"against the {in_words(self.later.window.length)} before"
+        return f"in the {self.part}, {before}" if self.part else before
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -97,6 +97,7 @@ DIMENSIONS = {
         _column("conversation", "Conversation", "conversation_id"),
         _column("client", "Client"),
         _column("status", "Status"),
+        _flag("outcome", "Outcome", "succeeded", "succeeded", "failed", "succeeded"),
         Dimension("error_cause", "Error cause", _ERROR_CAUSE, "succeeded", "No error"),
         _column("upstream_model", "Upstream model"),
         _column("service_tier", "Service tier"),

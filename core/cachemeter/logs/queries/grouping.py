@@ -22,7 +22,7 @@ class Member(NamedTuple):
 class Grouping:
     dimension: Dimension
     name: str
-    kept: list[Value] | None = None
+    kept: tuple[Value, ...] | None = None
     """The top groups, largest first, where there are others besides."""
 
     @property
@@ -57,4 +57,16 @@ def keep_top(
     )
     if len(rows) <= top:
         return grouping
-    return Grouping(grouping.dimension, grouping.name, [row["value"] for row in rows[:top]])
+    return Grouping(grouping.dimension, grouping.name, tuple(row["value"] for row in rows[:top]))
+
+
+def commonest(selection: Selection, dimension: Dimension, most: int) -> list[Value]:
+    """The values that a filter can offer."""
+    rows = selection.records(
+        f"""
+        SELECT {dimension.sql} AS value FROM requests WHERE {selection.where} AND value IS NOT NULL
+        GROUP BY 1 ORDER BY count(*) DESC, value LIMIT {most}
+        """,
+        dict(dimension.parameters),
+    )
+    return [dimension.value(row["value"]) for row in rows]

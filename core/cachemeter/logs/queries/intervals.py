@@ -7,7 +7,15 @@ from zoneinfo import ZoneInfo
 
 from cachemeter.common.errors import InputError
 from cachemeter.common.formatting import duration
-from cachemeter.logs.queries.clock import DAY, HOUR, in_zone, offset_sql, parse_length, to_wall
+from cachemeter.logs.queries.clock import (
+    DAY,
+    HOUR,
+    in_words,
+    in_zone,
+    offset_sql,
+    parse_length,
+    to_wall,
+)
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.window import DAY_BUCKET
 
@@ -36,7 +44,7 @@ class Interval:
 
     def describe(self) -> str:
         names = {name: period for period, name in PERIODS.items()}
-        return names.get(self.name) or duration(self.width.total_seconds()).removeprefix("1 ")
+        return names.get(self.name) or in_words(self.width)
 
     def key_sql(self, selection: Selection) -> str:
         extent, zone = selection.profile.extent, selection.window.zone

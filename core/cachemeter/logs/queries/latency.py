@@ -7,7 +7,7 @@ from cachemeter.common.formatting import counted
 from cachemeter.logs.queries.dimensions import Dimension, find_dimensions
 from cachemeter.logs.queries.filters import whole_number
 from cachemeter.logs.queries.grouping import Grouping, Member
-from cachemeter.logs.queries.metrics import COMPLETION_MS, SPEED, TIMED, TTFT_MS, Unit
+from cachemeter.logs.queries.metrics import COMPLETION_MS, SPEED, TIMED, TTFT_MS, Unit, show
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.series import By
 from cachemeter.logs.queries.window import Window
@@ -55,6 +55,16 @@ class Latency:
             "Nearest-rank percentiles of successful requests, given for groups with at least "
             f"{counted(self.min_observations, 'observation')}. For speed, p99 is the fast end."
         )
+
+    def headline(self, measure: str) -> str:
+        """For a result with no groups."""
+        label, unit, _ = MEASURES[measure]
+        found = self.groups[0].measures[measure] if self.groups else Percentiles(0)
+        over = counted(found.observations, "successful request")
+        if found.p50 is None:
+            return f"{label}: {over}, and a percentile needs {self.min_observations:,}."
+        p50, p95, p99 = (show(getattr(found, name), unit) for name in PERCENTILES)
+        return f"{label}: p50 {p50}, p95 {p95} and p99 {p99}, over {over}."
 
     def describe(self, group: LatencyGroup) -> str:
         """A group in a few words. A dimension that no group has is left out."""
@@ -138,3 +148,14 @@ def latency(
 
 def ttft_by_cache_use(selection: Selection, min_observations: int = MIN_OBSERVATIONS) -> Latency:
     return latency(selection, "cache", min_observations, measures=("ttft_ms",))
+
+
+def cache_effect(by_cache_use: Latency) -> str:
+    medians = {g.members[0].value: g.measures["ttft_ms"].p50 for g in by_cache_use.groups}
+    hit, miss = medians.get("hit"), medians.get("miss")
+    if hit is None or miss is None:
+        return "There are too few streamed hits or misses to compare."
+    return (
+        f"The median is {show(hit, 'ms')} with a hit and {show(miss, 'ms')} without. "
+        "Models and sizes differ between the two, so filter to one model for a fair comparison."
+    )

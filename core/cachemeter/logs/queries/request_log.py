@@ -82,8 +82,7 @@ def request_page(
     if order == "newest" and skip >= _DEEP_OFFSET:
         total, nearby, bounds, passed = _hours_around(selection, skip, size)
     else:
-        sql = f"SELECT count(*) AS total FROM requests WHERE {selection.where}"
-        total, nearby, bounds, passed = selection.records(sql)[0]["total"], "true", {}, 0
+        total, nearby, bounds, passed = count_rows(selection), "true", {}, 0
     ordering = f"{ORDERS[order]}, row_id {'' if order == 'oldest' else 'DESC'}"
     # Sort ids alone, and fetch the wide rows of just this page.
     page = f"""
@@ -95,6 +94,11 @@ def request_page(
     """
     rows = selection.records(page, bounds) if skip < total else []
     return RequestPage(total, size, skip, rows, selection.window)
+
+
+def count_rows(selection: Selection) -> int:
+    [row] = selection.records(f"SELECT count(*) AS total FROM requests WHERE {selection.where}")
+    return int(row["total"])
 
 
 def find_request(selection: Selection, request_id: str) -> Row:

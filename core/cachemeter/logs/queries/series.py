@@ -3,18 +3,17 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.errors import InputError
 from cachemeter.common.formatting import counted
 from cachemeter.logs.queries.clock import TICK
 from cachemeter.logs.queries.dimensions import Dimension, find_dimensions
-from cachemeter.logs.queries.filters import Value, whole_number
-from cachemeter.logs.queries.grouping import Grouping, Member, keep_top
+from cachemeter.logs.queries.grouping import Grouping, Member
 from cachemeter.logs.queries.intervals import Interval, choose_interval
-from cachemeter.logs.queries.metrics import Metric, currency_parameters, find_metric
+from cachemeter.logs.queries.measure import FEWER_POINTS, Point, Top, measure
+from cachemeter.logs.queries.metrics import Metric, find_metric
 from cachemeter.logs.queries.selection import Selection, refuse_too_many
 from cachemeter.logs.queries.window import Window
 
@@ -23,26 +22,40 @@ if TYPE_CHECKING:
 
 By = str | Sequence[str] | None
 GROUP_FIELDS = ("group", "subgroup")
-_ADVICE = "Choose a wider `interval`, keep only the `top` groups, or narrow the filters."
-
-
-class Point(NamedTuple):
-    bucket: datetime | None
-    """Its start, in the reporting zone; None in a breakdown."""
-    members: tuple[Member, ...]
-    currency: str | None
-    value: float | None
-    rows: int
 
 
 @dataclass(frozen=True)
 class Series:
     metric: Metric
-    dimensions: tuple[Dimension, ...]
+    groupings: tuple[Grouping, ...]
     interval: Interval | None
     window: Window
     points: list[Point]
     notes: list[str]
+
+    @property
+    def dimensions(self) -> list[Dimension]:
+        return [grouping.dimension for grouping in self.groupings]
+
+    def headline(self) -> str:
+        """For a breakdown in one currency: the total and its largest part, or else the range."""
+        metric = self.metric
+        known = {point: point.value for point in self.points if point.value is not None}
+        if not known:
+            return f"{metric.label}: unknown."
+        named = [point for point in known if not any(member.is_other for member in point.members)]
+        lowest, *_, highest = sorted([*(named or known)] * 2, key=known.__getitem__)
+
+        def told(point: Point) -> str:
+            name = " and ".join(member.label for member in point.members)
+            return metric.show(point.value, point.currency) + (f" for {name}" if name else "")
+
+        if len(known) == 1:
+            return f"{metric.label}: {told(highest)}."
+        if metric.additive:
+            total = metric.show(sum(known.values()), highest.currency)
+            return f"{metric.label}: {total} in all, led by {told(highest)}."
+        return f"{metric.label}: from {told(lowest)} to {told(highest)}."
 
     def ranked(self, position: int) -> list[Member]:
         """The groups of one dimension: the largest first, and the others last."""
@@ -97,7 +110,7 @@ def timeseries(
     metric: str = "volume",
     interval: str | None = None,
     group_by: By = None,
-    top: int | None = None,
+    top: Top = None,
     fill: bool = False,
     currency: str | None = None,
     most_buckets: int | None = None,
@@ -105,7 +118,7 @@ def timeseries(
     """With `fill`, a bucket with no traffic is 0 for a total and None for a rate or a mean."""
     found, dimensions = find_metric(metric), _dimensions(group_by, "group_by")
     step, notes = choose_interval(selection, interval, most_buckets)
-    cells = _measure(selection, found, step.key_sql(selection), dimensions, top, currency)
+    groupings, cells = measure(selection, found, step, dimensions, top, currency)
     undated = {cell.members: cell.rows for cell in cells if cell.bucket is None}
     if undated:
         notes.append(f"This leaves out {counted(sum(undated.values()), 'row')} with no time.")
@@ -114,20 +127,20 @@ def timeseries(
         cells = _filled(selection, cells, step, 0 if found.additive else None)
     start = cache(lambda key: step.start(key, selection.window.zone))
     points = [Point(start(cell.bucket), *cell[1:]) for cell in cells]
-    return Series(found, dimensions, step, selection.window, points, notes)
+    return Series(found, groupings, step, selection.window, points, notes)
 
 
 def breakdown(
     selection: Selection,
     metric: str = "cost",
     by: By = "model",
-    top: int | None = None,
+    top: Top = None,
     currency: str | None = None,
 ) -> Series:
     """The largest group first, and the others, if folded, last."""
     found, dimensions = find_metric(metric), _dimensions(by, "by")
-    cells = _measure(selection, found, "NULL", dimensions, top, currency)
-    series = Series(found, dimensions, None, selection.window, cells, [])
+    groupings, cells = measure(selection, found, None, dimensions, top, currency)
+    series = Series(found, groupings, None, selection.window, cells, [])
     if dimensions and not dimensions[0].levels:
         ranks = {member: rank for rank, member in enumerate(series.ranked(0))}
         cells.sort(key=lambda cell: (cell.currency or "", ranks[cell.members[0]]))
@@ -139,67 +152,6 @@ def _dimensions(by: By, field: str) -> tuple[Dimension, ...]:
     if len(dimensions) > len(GROUP_FIELDS):
         raise InputError(f"`{field}` takes one or two dimensions, not {len(dimensions)}.")
     return dimensions
-
-
-def _measure(
-    selection: Selection,
-    metric: Metric,
-    bucket: str,
-    dimensions: Sequence[Dimension],
-    top: int | None,
-    currency: str | None,
-) -> list[Point]:
-    values = _in_currency(metric.by_currency(selection.profile), currency)
-    parameters = currency_parameters(selection.profile) if metric.unit == "money" else {}
-    groupings = [Grouping(dimension, f"top_{i}") for i, dimension in enumerate(dimensions)]
-    if top is not None:
-        whole_number(top, "top", 1, 1_000)
-        [first, *others] = values.values()
-        size = f"abs({first})" if metric.additive and not others else "count(*)"
-        groupings = [keep_top(selection, g, top, size, parameters) for g in groupings]
-    for grouping in groupings:
-        parameters |= grouping.parameters
-    keys = [f"{bucket} AS bucket", *(f"{g.sql} AS {g.name}" for g in groupings)]
-    figures = [f"{sql} AS value_{index}" for index, sql in enumerate(values.values())]
-    # Where every row is priced in other currencies, nothing was spent in this one.
-    is_shared = metric.name == "cost" and len(selection.profile.currencies) > 1
-    positions = ", ".join(str(position + 1) for position in range(len(keys)))
-    rows = selection.limited(
-        f"""
-        SELECT {", ".join(keys + figures)}, count(*) AS "rows",
-               {"if(count(*) = count(cost), 0, NULL)" if is_shared else "NULL"} AS otherwise
-        FROM requests WHERE {selection.where}
-        GROUP BY {positions} ORDER BY {positions}
-        """,
-        parameters,
-        _ADVICE if bucket != "NULL" else "Keep only the `top` groups, or narrow the filters.",
-    )
-
-    @cache
-    def members(*results: Value) -> tuple[Member, ...]:
-        return tuple(g.member(r, selection) for g, r in zip(groupings, results, strict=True))
-
-    return [
-        Point(
-            row["bucket"],
-            members(*(row[grouping.name] for grouping in groupings)),
-            unit,
-            row["otherwise"] if (value := row[f"value_{index}"]) is None else value,
-            row["rows"],
-        )
-        for row in rows
-        for index, unit in enumerate(values)
-    ]
-
-
-def _in_currency(values: dict[str | None, str], currency: str | None) -> dict[str | None, str]:
-    wanted = (currency or "").strip().upper()
-    if not wanted or None in values:
-        return values
-    if wanted not in values:
-        known = " and ".join(map(quoted, values))
-        raise InputError(f"`currency`: this metric is in {known}, not {quoted(wanted)}.")
-    return {wanted: values[wanted]}
 
 
 def _filled(
@@ -214,7 +166,7 @@ def _filled(
         first = min(first, interval.key_at(covered.start, covered.zone))
         last = max(last, interval.key_at(covered.end - TICK, covered.zone))
     lines = dict.fromkeys((cell.members, cell.currency) for cell in cells)
-    refuse_too_many(((last - first) // interval.width + 1) * len(lines), _ADVICE)
+    refuse_too_many(((last - first) // interval.width + 1) * len(lines), FEWER_POINTS)
     known = {cell[:3]: cell for cell in cells}
     return [
         known.get((key, *line)) or Point(key, *line, empty, 0)

@@ -1,0 +1,62 @@
+"""From a bar or a stretch of a chart back to the filters that choose its requests."""
+
+from datetime import datetime
+
+from cachemeter.logs.queries.clock import DAY, in_zone, to_utc
+from cachemeter.logs.queries.filters import FilterOptions, Subset
+from cachemeter.logs.queries.grouping import Grouping
+from cachemeter.logs.queries.measure import Point
+from cachemeter.logs.queries.selection import Selection
+from cachemeter.logs.queries.series import Series
+
+
+def rows_behind(selection: Selection, series: Series, point: Point) -> FilterOptions:
+    filters = _span(selection, series, point.bucket, point.bucket) if point.bucket else {}
+    pairs = list(zip(series.groupings, point.members, strict=True))
+    filters["where"] = {g.dimension.name: [m.value] for g, m in pairs if not m.is_other}
+    for grouping in (grouping for grouping, member in pairs if member.is_other):
+        filters["subset"] = _others(grouping, filters.get("subset") or selection.filters.subset)
+    return filters
+
+
+def brushed(selection: Selection, series: Series, first: datetime, last: datetime) -> FilterOptions:
+    """The whole buckets that lie under a range of wall times."""
+    interval = series.interval
+    starts = [
+        point.bucket
+        for point in series.points
+        if interval
+        and point.bucket
+        and (wall := point.bucket.replace(tzinfo=None)) < last
+        and interval.after(wall) > first
+    ]
+    return _span(selection, series, starts[0], starts[-1]) if starts else {}
+
+
+def _span(selection: Selection, series: Series, first: datetime, last: datetime) -> FilterOptions:
+    window, interval, extent = selection.window, series.interval, selection.profile.extent
+    assert interval and extent and window.start and window.end
+    zone = window.zone
+    start = to_utc(first, zone)
+    end = (
+        to_utc(last, zone) + interval.width
+        if interval.is_fine
+        else to_utc(interval.after(last), zone)
+    )
+    # A bucket at the edge holds only the rows inside the window. Days' buckets are whole.
+    if window.time_range == "custom" or (
+        window.time_range != "all" and extent.longest_bucket < DAY
+    ):
+        start, end = max(start, window.start), min(end, window.end)
+    return {"start": in_zone(start, zone), "end": in_zone(end, zone)}
+
+
+def _others(grouping: Grouping, within: Subset | None) -> Subset:
+    earlier = within.parameters if within else ()
+    folded = Grouping(grouping.dimension, f"shown_{len(earlier)}", grouping.kept)
+    label = f"{grouping.dimension.label}: all others"
+    return Subset(
+        f"{within.label}; {label}" if within else label,
+        f"({within.sql if within else 'true'}) AND {folded.sql} IS NULL",
+        (*earlier, *folded.parameters.items()),
+    )

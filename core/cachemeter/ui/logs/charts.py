@@ -1,0 +1,102 @@
+"""Charts that narrow the page's selection when they are brushed or clicked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from cachemeter.logs.queries.drill import brushed, rows_behind
+from cachemeter.logs.queries.grouping import Member
+from cachemeter.logs.queries.selection import Selection
+from cachemeter.logs.queries.series import Series, breakdown, timeseries
+from cachemeter.reports import log_charts
+from cachemeter.reports.log_charts import BRUSH, CLICK, COLOURED_GROUPS
+from cachemeter.ui.display import captions, plain
+from cachemeter.ui.logs.parts import Spec, draw, spec_of
+from cachemeter.ui.logs.state import narrow, remembered, weakly
+
+_MOST_BUCKETS = 750
+_MOST_BARS = 12
+
+
+@dataclass(frozen=True)
+class Plot:
+    metric: str
+    by: tuple[str, ...] = ()
+    interval: str | None = None
+    currency: str | None = None
+    height: int = 370
+
+
+def series_for(selection: Selection, plot: Plot) -> Series:
+    return remembered(
+        timeseries,
+        selection,
+        plot.metric,
+        plot.interval,
+        plot.by,
+        top=COLOURED_GROUPS,
+        fill=True,
+        currency=plot.currency,
+        most_buckets=_MOST_BUCKETS // max(1, 2 * len(plot.by) - 1),
+    )
+
+
+def bars_for(selection: Selection, plot: Plot) -> Series:
+    top = (_MOST_BARS, COLOURED_GROUPS)[: len(plot.by)]
+    return remembered(breakdown, selection, plot.metric, plot.by, top, plot.currency)
+
+
+def over_time(selection: Selection, plot: Plot) -> None:
+    """With two dimensions, one chart for each group of the second."""
+    series = series_for(selection, plot)
+    for position, (within, spec) in enumerate(remembered(_time_specs, selection, plot)):
+        if within:
+            st.caption(plain(f"{series.dimensions[1].label}: {within.label}"))
+        description = f"{series.metric.label} over time"
+        _draw(spec, description, f"time_{position}", series, selection, [BRUSH, CLICK])
+    captions(series.notes)
+
+
+def by_group(selection: Selection, plot: Plot) -> None:
+    series = bars_for(selection, plot)
+    spec = remembered(_bar_spec, selection, plot)
+    _draw(spec, f"{series.metric.label} by group", "groups", series, selection, [CLICK])
+
+
+def _time_specs(selection: Selection, plot: Plot) -> list[tuple[Member | None, Spec]]:
+    series = series_for(selection, plot)
+    panels: list[Member | None] = [*series.ranked(1)] if len(plot.by) > 1 else [None]
+    height = plot.height if len(panels) == 1 else 260
+    charts = (log_charts.series_chart(series, within, height) for within in panels)
+    specs = (spec_of(log_charts.brushable(chart)) for chart in charts)
+    return list(zip(panels, specs, strict=True)) if series.points else []
+
+
+def _bar_spec(selection: Selection, plot: Plot) -> Spec:
+    colours = series_for(selection, plot).ranked(0) if selection.profile.extent else []
+    return spec_of(log_charts.breakdown_chart(bars_for(selection, plot), colours))
+
+
+def _draw(
+    spec: Spec, description: str, name: str, series: Series, selection: Selection, modes: list[str]
+) -> None:
+    # A new key after each gesture, so that the chart starts with nothing selected.
+    key = f"logs_chart_{name}_{st.session_state.get('logs_gestures', 0)}"
+    callback = partial(_follow_gesture, key, series, weakly(selection))
+    draw(spec, description, key=key, on_select=callback, selection_mode=modes)
+
+
+def _follow_gesture(key: str, series: Series, fetch: Callable[[], Selection]) -> None:
+    selection = fetch()
+    chosen: dict[str, Any] = st.session_state[key]["selection"]
+    if span := (chosen.get(BRUSH) or {}).get("start"):
+        filters = brushed(selection, series, *map(log_charts.wall_time, sorted(span)))
+    elif clicked := chosen.get(CLICK):
+        filters = rows_behind(selection, series, series.points[clicked[0]["index"]])
+    else:
+        return
+    narrow(filters, view=None)
+    st.session_state["logs_gestures"] = st.session_state.get("logs_gestures", 0) + 1

@@ -1,0 +1,105 @@
+"""The Overview: what was spent, what changed and why, and what to fix first."""
+
+import streamlit as st
+
+from cachemeter.logs.queries.dimensions import DIMENSIONS
+from cachemeter.logs.queries.intervals import PERIODS
+from cachemeter.logs.queries.overview import Figure, Overview, overview
+from cachemeter.logs.queries.selection import Selection
+from cachemeter.logs.queries.summary import summarise
+from cachemeter.logs.queries.workload import workloads
+from cachemeter.reports.log_charts import spend_change_chart
+from cachemeter.reports.log_tables import summary_table
+from cachemeter.ui.display import answer, captions, errors_shown, plain
+from cachemeter.ui.handoff import send_to_estimate
+from cachemeter.ui.logs.charts import Plot, over_time
+from cachemeter.ui.logs.parts import Spec, draw, heading, nothing_matches, show_table, spec_of
+from cachemeter.ui.logs.state import remembered
+
+_CHART_HEIGHT = 250
+
+
+def show(selection: Selection) -> None:
+    found = remembered(overview, selection)
+    if not found.totals.rows:
+        nothing_matches()
+        return
+    answer(found.headline())
+    compared = f" Changes are {found.comparison.describe()}." if found.comparison else ""
+    captions([f"Period: {selection.window.describe()}.{compared}"])
+    with st.container(horizontal=True):
+        for figure in found.figures():
+            _figure(figure, found.comparison.part if found.comparison else None)
+    captions([*found.notes, *selection.store.report.notes])
+    _charts(selection, found)
+    # FINDINGS
+    _all_totals(selection)
+    with st.container(horizontal=True):
+        wants_estimate = st.button(
+            "Estimate from this selection",
+            icon=":material/calculate:",
+            help="Opens Estimate with the volume, sizes, hit rate and prices measured here.",
+        )
+        # REPORT
+    if wants_estimate:
+        with errors_shown(stop=False):
+            send_to_estimate(*workloads(selection))
+
+
+def _figure(figure: Figure, part: str | None) -> None:
+    is_flat = figure.better is None or not (figure.change or "").startswith(("+", "-"))
+    with st.container(border=True, width="stretch", height="stretch", gap=None):
+        st.metric(
+            plain(figure.label),
+            plain(figure.value),
+            figure.change and figure.change.replace("$", r"\$"),
+            delta_color="off" if is_flat else "normal" if figure.better == "up" else "inverse",
+            delta_arrow="auto" if (figure.change or "").startswith(("+", "-")) else "off",
+            delta_description=part if figure.change else None,
+            width="content",
+        )
+        st.caption(plain(figure.detail), width=150)
+
+
+def _charts(selection: Selection, found: Overview) -> None:
+    if selection.profile.extent is None:
+        return
+    currency = next(iter(found.totals.cost), None)
+    changes = found.comparison.spend_change if found.comparison else []
+    columns = st.columns(2 if changes else 1, gap="large")
+    with columns[0]:
+        heading(f"{'Spend' if currency else 'Tokens'} over time. Drag or click to look closer.")
+        plot = Plot("cost" if currency else "token_usage", currency=currency, height=_CHART_HEIGHT)
+        over_time(selection, plot)
+    with columns[-1]:
+        for change, spec in zip(changes, remembered(_change_specs, selection), strict=True):
+            heading(found.explain(change))
+            draw(spec, "The change in spend, split by cause")
+            captions(change.notes)
+
+
+def _change_specs(selection: Selection) -> list[Spec]:
+    comparison = remembered(overview, selection).comparison
+    changes = comparison.spend_change if comparison else []
+    return [spec_of(spend_change_chart(change, _CHART_HEIGHT - 20)) for change in changes]
+
+
+def _all_totals(selection: Selection) -> None:
+    section = st.expander("All totals, by model, key or day", key="logs_totals", on_change="rerun")
+    if not section.open:
+        return
+    profile = selection.profile
+    choices = {name: d.label for name, d in DIMENSIONS.items() if profile.has(d.column)}
+    choices |= {period: period.capitalize() for period in PERIODS if profile.extent}
+    choices[""] = "Nothing"
+    with section:
+        by = st.selectbox(
+            "Group by",
+            list(choices),
+            format_func=choices.__getitem__,
+            key="logs_totals_by",
+            persist_state="session",
+            width=220,
+        )
+        show_table(summary_table(remembered(summarise, selection, by)), "totals")
+        st.caption("A dash means that no request reports the figure, which is not a zero.")
