@@ -1,5 +1,102 @@
 """`cachemeter logs check` and `logs export`."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from cachemeter.cli.console import JsonFlag, print_json, print_table, say
+from cachemeter.cli.log_options import loads_logs
+from cachemeter.cli.long_runs import progress_bar
+from cachemeter.common.files import replacing
+from cachemeter.common.formatting import count, counted
+
+if TYPE_CHECKING:
+    from cachemeter.logs.explorer import Logs
+    from cachemeter.logs.loading.report import LoadReport
+
 commands = typer.Typer()
+
+_LISTED = 20
+
+
+@commands.command()
+@loads_logs
+def check(
+    logs: "Logs",
+    save_mapping: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Save the mappings and aliases, for --mapping."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show what was read, what was left out, and how each model was priced."""
+    if save_mapping:
+        with replacing(save_mapping) as draft:
+            draft.write_text(logs.store.options.to_toml(), encoding="utf-8")
+    if as_json:
+        print_json(logs.store.report.to_dict())
+    else:
+        _print_report(logs.store.report)
+
+
+@commands.command()
+@loads_logs
+def export(
+    logs: "Logs",
+    output: Annotated[
+        Path,
+        typer.Option("--output", "--out", "-o", metavar="FILE", help="A .parquet or .csv file."),
+    ],
+    as_json: JsonFlag = False,
+) -> None:
+    """Save the request table as Parquet, which reopens at once, or as CSV."""
+    from cachemeter.logs.export import export_logs
+
+    with progress_bar() as progress:
+        export_logs(logs.store, output, progress)
+    report = logs.store.report
+    if as_json:
+        print_json({"output": str(output), **report.to_dict()})
+    else:
+        say(
+            f"Wrote {counted(report.kept_rows, 'row')} to {output}.", report.sentence, *report.notes
+        )
+
+
+def _print_report(report: "LoadReport") -> None:
+    say(report.sentence, *report.reading_notes, *report.pricing_notes)
+    _table(
+        ["File", "Format", "Rows", "Rejected"],
+        [[f.file, f.format, count(f.rows_read), count(f.rejected_rows)] for f in report.files],
+        left=2,
+    )
+    _table(["Skipped"], [[entry.reason] for entry in report.skipped_files], left=1)
+    _table(["Rejected", "Reason"], [[f"{r.file}:{r.line}", r.reason] for r in report.rejections], 2)
+    for table in report.distinct_tables:
+        fields = {column: field for field, column in table.fields.items()}
+        read_as = [[column, fields.get(column, "not used")] for column in table.columns]
+        _table([f"Column of {table.file}", "Read as"], read_as, left=2)
+    _table(
+        ["Model in the log", "Priced as", "Rows"],
+        [[m.name or "(none)", m.priced_as or "no match", count(m.rows)] for m in report.models],
+        left=2,
+    )
+    _table(
+        ["Unpriced", "Why", "Rows", "Tokens"],
+        [[u.name or "(none)", u.reason, count(u.rows), count(u.tokens)] for u in report.unpriced],
+        left=2,
+    )
+    if report.unpriced:
+        say(
+            "",
+            "To supply a price, use --alias NAME=MODEL, --assume-model MODEL or --rate-card FILE.",
+        )
+
+
+def _table(headers: list[str], rows: list[list[str]], left: int) -> None:
+    if rows:
+        say("")
+        print_table(headers, rows[:_LISTED], left)
+    if more := len(rows[_LISTED:]):
+        say(f"… and {more:,} more, which --json lists.")

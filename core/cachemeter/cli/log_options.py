@@ -1,11 +1,8 @@
 """The paths and options that every command takes when it loads logs."""
 
 import inspect
-import signal
 import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,23 +10,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cachemeter.cli.console import RateCardOption
+from cachemeter.cli.long_runs import exit_on_termination, progress_bar
 from cachemeter.common.errors import InputError, fields_named, quoted
 
 if TYPE_CHECKING:
     from cachemeter.logs.explorer import Logs
-    from cachemeter.logs.loading.runner import Progress
 
 Command = Callable[..., None]
 
-_FLAGS = {
-    "columns": "--map",
-    "aliases": "--alias",
-    "assumeModel": "--assume-model",
-    "dateOrder": "--date-order",
-    "decimalMark": "--decimal-mark",
-    "memoryLimit": "--memory-limit",
-}
-_QUIET_SECONDS = 0.5
+_FLAGS = {"columns": "--map", "aliases": "--alias"}
 
 
 def open_logs(
@@ -64,7 +53,7 @@ def open_logs(
 ) -> "Logs":
     from cachemeter.logs.load import load_logs
 
-    with fields_named(lambda field: _FLAGS.get(field, field)), _progress_bar() as progress:
+    with fields_named(_flag), progress_bar() as progress:
         return load_logs(
             [sys.stdin.buffer if path == "-" else path for path in paths],
             rate_card=rate_card,
@@ -96,7 +85,7 @@ def loads_logs(command: Command) -> Command:
     @wraps(command)
     def run(**given: Any) -> None:
         options = {p.name: given[p.name] for p in shared}
-        with _exit_on_termination():
+        with exit_on_termination():
             logs = open_logs(given["paths"], **options) if given["paths"] else None
             command(logs, **{p.name: given[p.name] for p in own})
 
@@ -105,47 +94,15 @@ def loads_logs(command: Command) -> Command:
     return run
 
 
+def _flag(field: str) -> str:
+    """A field of a rate card keeps its own name."""
+    is_option = field in inspect.signature(open_logs).parameters
+    return _FLAGS.get(field, f"--{field.replace('_', '-')}") if is_option else field
+
+
 def _pairs(given: list[str] | None, flag: str, example: str) -> dict[str, str]:
     for text in given or ():
         if "=" not in text:
             raise InputError(f"{flag} takes a pair such as {example}, not {quoted(text)}.")
     split = (text.partition("=") for text in given or ())
     return {name.strip(): value.strip() for name, _, value in split}
-
-
-@contextmanager
-def _exit_on_termination() -> Iterator[None]:
-    """By default these signals end the process at once, and leave its temporary files."""
-    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    unhandled = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
-    for number in unhandled:
-        signal.signal(number, lambda received, _: sys.exit(128 + received))
-    try:
-        yield
-    finally:
-        for number in unhandled:
-            signal.signal(number, signal.SIG_DFL)
-
-
-@contextmanager
-def _progress_bar() -> Iterator["Progress | None"]:
-    """On a terminal only, and only once the load has taken a noticeable time."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import Progress as Bar
-
-    bar = Bar(console=Console(stderr=True), transient=True, redirect_stdout=False)
-    task = bar.add_task("", total=1)
-    started = time.monotonic()
-
-    def show(share: float, label: str) -> None:
-        bar.update(task, completed=share, description=label)
-        if time.monotonic() - started > _QUIET_SECONDS:
-            bar.start()
-
-    try:
-        yield show
-    finally:
-        bar.live.stop()

@@ -1,24 +1,14 @@
 """Pricing request rows in SQL: one join to the rate bands, then tokens × rates."""
 
 from cachemeter.logs.rate_bands import KEYS
+from cachemeter.logs.sql import select_list
+from cachemeter.logs.table import PRICED_COLUMNS, TYPES
 from cachemeter.pricing.model import MINUTES_PER_WEEK
 
-# What pricing adds to a row.
-PRICED_COLUMNS = (
-    "priced_as",
-    "catalogue_cost_usd",
-    "cost",
-    "cost_source",
-    "unpriced_reason",
-    "input_rate",
-    "cache_read_rate",
-    "cache_write_rate",
-    "cache_write_long_rate",
-    "output_rate",
-)
+SAME_KEYS = " AND ".join(f"r.{key} IS NOT DISTINCT FROM b.{key}" for key in KEYS)
 
 # A sum of many requests is never priced as one long request.
-_IS_SUM = "(r.bucket_seconds IS NOT NULL OR r.requests > 1)"
+_IS_SUM = "(r.bucket_seconds IS NOT NULL OR r.requests IS DISTINCT FROM 1)"
 _SIZE = f"coalesce(r.tier_input_tokens, if({_IS_SUM}, 0, r.input_tokens), 0)"
 _MINUTE = "coalesce((epoch_ms(r.timestamp) // 60000 + 3 * 1440) % 10080, 0)"
 
@@ -44,12 +34,12 @@ _UNIT_COST = """
 
 
 def priced(rows: str, bands: str, *, with_units: bool = True) -> str:
-    """SQL for `rows`, which have the request table's other columns, with their prices."""
-    same_keys = " AND ".join(f"r.{key} IS NOT DISTINCT FROM b.{key}" for key in KEYS)
+    """SQL for `rows`, which have the request table's columns, with those of pricing made afresh."""
     unit_costs = f"list_transform(map_entries(units), lambda unit: {_UNIT_COST})"
     return f"""
         WITH joined AS (
-            SELECT r.*, b.priced_as, b.per_request, b.per_reasoning_token,
+            SELECT r.* EXCLUDE ({", ".join(PRICED_COLUMNS)}),
+                b.priced_as, b.per_request, b.per_reasoning_token,
                 {"b.per_unit," if with_units else ""}
                 b.input AS input_rate,
                 b.cache_read AS cache_read_rate,
@@ -60,7 +50,7 @@ def priced(rows: str, bands: str, *, with_units: bool = True) -> str:
                     r.timestamp IS NULL OR {_MINUTE} + r.bucket_seconds // 60 > b.until_minute
                 ) AS hour_unknown
             FROM ({rows}) AS r
-            JOIN {bands} AS b ON {same_keys}
+            JOIN {bands} AS b ON {SAME_KEYS}
                 AND coalesce(r.timestamp::DATE, current_date) >= b.from_day
                 AND coalesce(r.timestamp::DATE, current_date) < b.until_day
                 AND {_MINUTE} >= b.from_minute AND {_MINUTE} < b.until_minute
@@ -131,4 +121,43 @@ def priced(rows: str, bands: str, *, with_units: bool = True) -> str:
                 WHEN catalogue_cost_usd IS NOT NULL THEN 'catalogue'
             END AS cost_source
         FROM costed
+    """
+
+
+def attempt_rows(rows: str) -> str:
+    """SQL for each provider attempt in `rows`, as if it were a request of its own."""
+    own = {
+        "row_id": "row_id",
+        "timestamp": "timestamp",
+        "service_tier": "service_tier",
+        "requests": "1",
+        "model": "coalesce(attempt.model, upstream_model, model)",
+        "provider": "attempt.provider",
+        "succeeded": "coalesce(attempt.succeeded, attempt.error IS NULL)",
+        "input_tokens": "attempt.input_tokens",
+        "uncached_tokens": "attempt.input_tokens - coalesce(attempt.cache_read_tokens, 0)",
+        "cache_read_tokens": "attempt.cache_read_tokens",
+        "output_tokens": "attempt.output_tokens",
+        "total_tokens": "coalesce(attempt.input_tokens, 0) + coalesce(attempt.output_tokens, 0)",
+        "reported_cost": "attempt.cost_usd",
+        "usage_fault": "if(attempt.cache_read_tokens > attempt.input_tokens, 'overcounted', NULL)",
+    }
+    values = {name: own.get(name, f"NULL::{kind}") for name, kind in TYPES.items()}
+    return f"""
+        SELECT attempt, place, {select_list(values)}
+        FROM (
+            SELECT *, unnest(attempts) AS attempt, generate_subscripts(attempts, 1) AS place
+            FROM ({rows})
+        )
+    """
+
+
+def with_priced_attempts(rows: str, bands: str) -> str:
+    """SQL for `rows`, in which an attempt with no cost has its own provider's."""
+    return f"""
+        SELECT r.* REPLACE (coalesce(a.attempts, r.attempts) AS attempts)
+        FROM ({rows}) AS r LEFT JOIN (
+            SELECT row_id, list(struct_update(attempt, cost_usd := cost) ORDER BY place) AS attempts
+            FROM ({priced(attempt_rows(rows), bands, with_units=False)}) GROUP BY row_id
+        ) AS a USING (row_id)
     """

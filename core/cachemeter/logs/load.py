@@ -1,13 +1,13 @@
 """Loading exported logs, in any mix of formats, into one priced request table."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from cachemeter.common.errors import InputError
 from cachemeter.common.files import StrPath
 from cachemeter.logs.explorer import Logs
 from cachemeter.logs.formats.table import check_fields
 from cachemeter.logs.loading.engine import fill
-from cachemeter.logs.loading.files import Source, find_files
+from cachemeter.logs.loading.files import Sources, find_files
 from cachemeter.logs.loading.options import LoadOptions, load_mapping
 from cachemeter.logs.loading.runner import Progress, running
 from cachemeter.logs.store import LogStore
@@ -16,7 +16,7 @@ from cachemeter.pricing.rate_card import RateCard
 
 
 def load_logs(
-    paths: Source | Iterable[Source],
+    paths: Sources,
     *,
     rate_card: RateCard | StrPath | None = None,
     columns: Mapping[str, str] | None = None,
@@ -38,9 +38,9 @@ def load_logs(
     given = {
         "columns": columns or {},
         "aliases": aliases or {},
-        "assumeModel": assume_model,
-        "dateOrder": date_order,
-        "decimalMark": decimal_mark,
+        "assume_model": assume_model,
+        "date_order": date_order,
+        "decimal_mark": decimal_mark,
     }
     options = (saved or LoadOptions()).updated(LoadOptions.check(given))
     check_fields(options.columns)

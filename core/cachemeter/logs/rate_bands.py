@@ -9,6 +9,7 @@ from cachemeter.common.errors import ModelNotFoundError, quoted
 from cachemeter.logs.loading.options import LoadOptions
 from cachemeter.logs.loading.runner import Runner
 from cachemeter.logs.sql import literal
+from cachemeter.logs.store import Parameters
 from cachemeter.pricing.book import PriceBook
 from cachemeter.pricing.model import MINUTES_PER_WEEK, Model, RateBand
 from cachemeter.pricing.rates import Rates, Service
@@ -23,6 +24,7 @@ _BAND = {
     **dict.fromkeys(("from_minute", "until_minute", "min_input", "max_input"), "BIGINT"),
     **dict.fromkeys(("input", "output", "cache_read", "cache_write", "cache_write_long"), "DOUBLE"),
     **dict.fromkeys(("per_request", "per_reasoning_token"), "DOUBLE"),
+    "is_users_own": "BOOLEAN",
     "per_unit": "MAP(VARCHAR, DOUBLE)",
 }
 
@@ -43,38 +45,46 @@ class Matcher:
                     "so nothing can be priced as it."
                 )
 
-    def find(self, model: str | None, upstream: str | None, provider: str | None) -> Model | None:
+    @property
+    def changes_prices(self) -> bool:
+        return bool(self.book.card.rates or self.options.aliases or self.options.assume_model)
+
+    def alias(self, model: str | None, upstream: str | None) -> str | None:
+        if not (model or upstream):
+            return self.options.assume_model
         aliases = {name.lower(): target for name, target in self.options.aliases.items()}
-        names = [name for name in (upstream, model) if name]
-        for name in names:
-            if name.lower() in aliases:
-                return self.book.find(aliases[name.lower()])
-        if not names:
-            return self.book.find(self.options.assume_model) if self.options.assume_model else None
+        return aliases.get((upstream or "").lower()) or aliases.get((model or "").lower())
+
+    def find(self, model: str | None, upstream: str | None, provider: str | None) -> Model | None:
+        if alias := self.alias(model, upstream):
+            return self.book.find(alias)
+        if not (names := [name for name in (upstream, model) if name]):
+            return None
         # A gateway's route is priced as the model behind it, unless the rate card names the route.
         on_card = any(line.model.lower() == names[-1].lower() for line in self.book.card.rates)
         return self.book.find(names[-1] if on_card else names[0], provider)
 
 
-def make_bands(runner: Runner, rows: str, matcher: Matcher, table: str) -> list[RateBand]:
+def make_bands(
+    runner: Runner, rows: str, matcher: Matcher, table: str, parameters: Parameters = None
+) -> None:
     """Make `table`, in which each of `rows` has exactly one band."""
-    keys = runner.rows(f"SELECT DISTINCT {', '.join(KEYS)} FROM ({rows})")
+    keys = runner.rows(f"SELECT DISTINCT {', '.join(KEYS)} FROM ({rows})", parameters)
     models = {names: matcher.find(*names) for names in {key[:3] for key in keys}}
-    records, used = [], []
+    records = []
     for key in keys:
         model, tier, region = models[key[:3]], key[3], key[4]
         service = Service(tier or "standard", us_only=(region or "").lower() == "us")
         bands = model.bands(service) if model else [_ANY_TIME_OR_SIZE]
         named = dict(zip(KEYS, key, strict=True)) | {"priced_as": model and model.id}
+        named["is_users_own"] = bool(matcher.alias(*key[:2]) or (model and model.card_lines))
         records += [named | _record(band) for band in bands]
-        used += bands
     runner.run(f"""
         CREATE OR REPLACE TABLE {table} AS
         SELECT band.* FROM unnest(from_json(
             {literal(json.dumps(records, default=_plain))}, {literal(json.dumps([_BAND]))}
         )) AS bands(band)
     """)
-    return used
 
 
 def _record(band: RateBand) -> dict[str, object]:

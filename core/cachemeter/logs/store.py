@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
+from cachemeter.common.errors import InputError, quoted
+from cachemeter.logs.loading.files import Found
+from cachemeter.logs.loading.options import LoadOptions
 from cachemeter.logs.loading.report import LoadReport
-from cachemeter.logs.sql import definitions
+from cachemeter.logs.sql import definitions, literal
 from cachemeter.logs.table import BILLED_TYPES, TYPES
 from cachemeter.pricing.book import PriceBook
 
@@ -32,6 +35,8 @@ class LogStore:
     def __init__(self, book: PriceBook | None = None, memory_limit: str | None = None) -> None:
         self.book = book or PriceBook()
         self.report = LoadReport()
+        self.found = Found()
+        self.options = LoadOptions()
         self.origins: list[Origin] = []
         self.folder = Path(tempfile.mkdtemp(prefix="cachemeter-"))
         self._remove_folder = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
@@ -41,9 +46,10 @@ class LogStore:
                 "autoload_known_extensions": False,
                 "python_enable_replacements": False,
                 "temp_directory": str(self.folder / "spill"),
-                **({"memory_limit": memory_limit} if memory_limit else {}),
             }
         )
+        if memory_limit:
+            self._limit_memory(memory_limit)
         self.connection.execute(f"""
             SET GLOBAL TimeZone = 'UTC';
             CREATE TABLE requests ({definitions(TYPES)});
@@ -63,3 +69,12 @@ class LogStore:
     def close(self) -> None:
         self.connection.close()
         self._remove_folder()
+
+    def _limit_memory(self, size: str) -> None:
+        try:
+            self.connection.execute(f"SET memory_limit = {literal(size)}")
+        except duckdb.Error:
+            self.close()
+            raise InputError(
+                f"`memory_limit` takes a size such as 4GB, not {quoted(size)}."
+            ) from None

@@ -79,6 +79,20 @@ COLUMNS = {
 }
 TYPES = {name: column.type for name, column in COLUMNS.items()}
 
+# What pricing adds to a row.
+PRICED_COLUMNS = (
+    "priced_as",
+    "catalogue_cost_usd",
+    "cost",
+    "cost_source",
+    "unpriced_reason",
+    "input_rate",
+    "cache_read_rate",
+    "cache_write_rate",
+    "cache_write_long_rate",
+    "output_rate",
+)
+
 # The `billed` table holds the lines of providers' cost exports, apart from the requests.
 BILLED_TYPES = {
     **{

@@ -19,18 +19,9 @@ JSON = "json"
 # A kind above, an object of them, or a list of one of them.
 Shape: TypeAlias = "str | Mapping[str, Shape] | list[Shape]"
 
-_DERIVED = (
-    "row_id",
-    "file",
-    "priced_as",
-    "catalogue_cost_usd",
-    "cost",
-    "cost_source",
-    "unpriced_reason",
-)
-# What a mapping may select, besides `file_id` and `line`.
+# What a mapping may select, besides `file_id` and `line`. Only our own export gives prices.
 OUTPUTS = {
-    **{n: kind for n, kind in TYPES.items() if n not in _DERIVED and not n.endswith("_rate")},
+    **{n: kind for n, kind in TYPES.items() if n not in ("row_id", "file")},
     # Input that may or may not include the cache counts; each route's rows settle which.
     "prompt_tokens": "BIGINT",
     # 'request' (also when NULL), 'billed' for a line of a cost export, or 'other'.

@@ -74,7 +74,9 @@ FORMAT = Format(
             CASE WHEN contains(metadata, '_id"') THEN
                 coalesce(metadata ->> 'conversation_id', metadata ->> 'session_id')
             END AS conversation_id,
-            CASE WHEN contains(metadata, '"thread_id"') THEN metadata ->> 'thread_id' END AS thread_id,
+            CASE WHEN contains(metadata, '"thread_id"') THEN
+                metadata ->> 'thread_id'
+            END AS thread_id,
             total AS expected_rows,
             -- A page saved later may have the first-token time that an earlier one lacked.
             (metrics.ttft_ms IS NOT NULL)::INTEGER AS preference,

@@ -1,101 +1,31 @@
 """Any other table, read by common column names or by the user's own mapping."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from cachemeter.common.errors import InputError, quoted
-from cachemeter.logs.formats.base import COUNT, FLAG, JSON, NUMBER, TEXT, TIME, Format, plain_name
-from cachemeter.logs.sql import identifier, literal, select_list
+from cachemeter.logs.formats.base import TEXT, Format, plain_name
+from cachemeter.logs.formats.table_fields import FIELDS, MEASURES, TAG
+from cachemeter.logs.sql import identifier, literal, literals, select_list
 
 # A column's name or, in nested JSON, the keys that lead to it.
 Column = tuple[str, ...]
 
-
-class Field(NamedTuple):
-    label: str
-    kind: str
-    other_names: str = ""
-
-
-FIELDS = {
-    "timestamp": Field(
-        "Time",
-        TIME,
-        "datetime created_at start_time started_at request_time request_created_at ts created "
-        "time_utc timestamp_utc timestamp_ms date day usage_date time",
-    ),
-    "time_of_day": Field("Time of day, beside a date", TEXT),
-    "model": Field("Model", TEXT, "model_name response_model request_model model_id engine llm"),
-    "input_tokens": Field(
-        "Input tokens",
-        COUNT,
-        "prompt_tokens context_tokens tokens_in tokens_input tokens_prompt in_tokens input_length "
-        "input_token_count prompt_token_count request_tokens total_input_tokens",
-    ),
-    "output_tokens": Field(
-        "Output tokens",
-        COUNT,
-        "completion_tokens generated_tokens tokens_generated tokens_out tokens_output out_tokens "
-        "tokens_completion output_length output_token_count response_tokens total_output_tokens",
-    ),
-    "cache_read_tokens": Field(
-        "Cache read tokens",
-        COUNT,
-        "cached_tokens cache_read_input_tokens cached_input_tokens input_cached_tokens cache_read "
-        "tokens_cached prompt_cache_read_tokens prompt_cache_hit_tokens cache_hit_tokens "
-        "cached_prompt_tokens cache_reads",
-    ),
-    "cache_write_tokens": Field(
-        "Cache write tokens",
-        COUNT,
-        "cache_creation_input_tokens cache_creation_tokens cache_write_input_tokens cache_write "
-        "prompt_cache_write_tokens cache_write_5m_tokens cache_writes",
-    ),
-    "reported_cost": Field(
-        "Cost",
-        NUMBER,
-        "cost cost_usd total_cost total_cost_usd spend spend_usd usd amount_usd cost_total "
-        "cost_eur cost_gbp cost_pkr",
-    ),
-    "request_id": Field("Request id", TEXT, "req_id generation_id response_id id"),
-    "uncached_tokens": Field(
-        "Uncached input tokens", COUNT, "uncached_input_tokens input_uncached_tokens"
-    ),
-    "cache_write_long_tokens": Field("Long-lifetime write tokens", COUNT, "cache_write_1h_tokens"),
-    "reasoning_tokens": Field("Reasoning tokens, within output", COUNT, "tokens_reasoning"),
-    "total_tokens": Field("Total tokens", COUNT, "tokens token_count"),
-    "max_output_tokens": Field("Maximum output", COUNT, "max_tokens max_completion_tokens"),
-    "requests": Field(
-        "Requests in the row", COUNT, "request_count num_requests api_requests calls"
-    ),
-    "currency": Field("Currency", TEXT),
-    "provider": Field("Provider", TEXT, "provider_name vendor"),
-    "service_tier": Field("Service tier", TEXT),
-    "region": Field("Region", TEXT, "inference_geo"),
-    "key_id": Field("Key", TEXT, "api_key_id api_key_name key_name key"),
-    "project_id": Field("Project", TEXT, "project project_name workspace workspace_id"),
-    "user_id": Field("User", TEXT, "user end_user username user_email"),
-    "conversation_id": Field("Conversation", TEXT, "session_id conversation session chat_id"),
-    "thread_id": Field("Thread in the conversation", TEXT, "agent_id"),
-    "client": Field("Client", TEXT, "user_agent app application"),
-    "status": Field("Status", TEXT, "status_code http_status response_status"),
-    "error": Field("Error", TEXT, "error_message error_type"),
-    "streamed": Field("Streamed", FLAG, "stream streaming is_stream"),
-    "total_ms": Field("Total time, ms", NUMBER, "latency_ms duration_ms response_time_ms delay_ms"),
-    "ttft_ms": Field("Time to first token, ms", NUMBER, "time_to_first_token_ms"),
-    "is_byok": Field("Own provider key", FLAG, "byok"),
-    "web_searches": Field("Web searches", COUNT, "web_search_requests"),
-    "metadata": Field("Tags, as JSON", JSON, "tags"),
-}
-# A table is a log once it has one of these.
-MEASURES = ("input_tokens", "uncached_tokens", "output_tokens", "total_tokens", "reported_cost")
-TAG = "tag."
-
 _CLOCK = re.compile(r"\d\d?:\d\d(:[\d.,]+)?( ?[ap]m)?", re.I)
-_CURRENCY_SIGNS = {"EUR": "€|eur", "GBP": "£|gbp", "PKR": "pkr|^rs", "INR": "₹", "JPY": "¥"}
+_CLOCK_FORMATS = ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M:%S %p", "%I:%M %p")
+# No request is this long, so such a row is a sum.
+_LARGEST_REQUEST_TOKENS = 2_100_000
+_CURRENCY_SIGNS = {
+    "EUR": "€|eur",
+    "GBP": "£|gbp",
+    "PKR": "pkr|^rs",
+    "INR": "₹",
+    "JPY": "¥",
+    "USD": "[$]",
+}
 
 
 def check_fields(chosen: Mapping[str, str]) -> None:
@@ -109,8 +39,8 @@ def check_fields(chosen: Mapping[str, str]) -> None:
 
 def match_columns(first: Mapping[Column, Any], chosen: Mapping[str, str]) -> dict[str, Column]:
     """The column for each field, given each column's first value and the user's choices."""
-    by_name = {plain_name(column[-1].rpartition(".")[2]): column for column in reversed(first)}
-    by_name |= {plain_name("".join(column)): column for column in reversed(first)}
+    by_name = {plain_name(column[-1].rpartition(".")[2]): column for column in list(first)[::-1]}
+    by_name |= {plain_name("".join(column)): column for column in list(first)[::-1]}
     exact = {".".join(column): column for column in first}
     matched = {
         field: column
@@ -139,7 +69,20 @@ def table_format(matched: Mapping[str, Column], first: Mapping[Column, Any]) -> 
     shown = (c for c, sign in _CURRENCY_SIGNS.items() if any(re.search(sign, x) for x in clues))
     tags = [column for column in first if column[0].lower().startswith("metadata") and column[1:]]
     own_tags = {f"{TAG}{column[-1]}": column for column in tags}
-    return _format(tuple({**own_tags, **matched}.items()), next(shown, "USD"))
+    matches = {**own_tags, **matched}
+    if len(cost) == 1 and any(re.search(sign, clues[1]) for sign in _CURRENCY_SIGNS.values()):
+        # The same cell again as text, under a spelling that differs only in punctuation.
+        matches["cost_text"] = (f"{cost[0]} ",)
+    return _format(tuple(matches.items()), next(shown, "USD"))
+
+
+def unused_measures(
+    columns: Iterable[str], fields: Mapping[str, str], chosen: Mapping[str, str]
+) -> list[str]:
+    """Columns that sound like cache counts or tokens, and that the user has not passed over."""
+    unused = [name for name in columns if name not in fields.values()] if not chosen else []
+    is_read = any(field in fields for field in MEASURES)
+    return [name for name in unused if is_read and re.search("cache|tokens", name, re.I)]
 
 
 @lru_cache(maxsize=256)
@@ -152,6 +95,9 @@ def _fits(field: str, column: Column, value: Any) -> bool:
     nested = len(column) > 1 or "." in column[0]
     if field == "request_id" and nested:
         return False
+    if plain_name(column[-1]) in ("input", "prompt", "output", "completion", "cached"):
+        # These may hold the text itself.
+        return bool(re.fullmatch(r"[\d., ]+", str(value)))
     if field == "timestamp":
         # A trace may count from its own start.
         return not re.fullmatch(r"\d{1,4}(\.\d+)?", str(value)) and not _CLOCK.fullmatch(str(value))
@@ -178,18 +124,18 @@ def _format(matches: tuple[tuple[str, Column], ...], currency: str) -> Format:
 
 
 def _outputs(values: dict[str, str], currency: str) -> dict[str, str]:
-    tags = {name.removeprefix(TAG): values.pop(name) for name in list(values) if name not in FIELDS}
+    """From the SQL for each field that the table has, to the SQL for each output."""
+    _settle_measures(values, currency)
+    tags = {
+        name.removeprefix(TAG): values.pop(name) for name in list(values) if name.startswith(TAG)
+    }
     if tags:
         pairs = ", ".join(f"{literal(name)}, {value}" for name, value in tags.items())
         known = values.get("metadata", "NULL")
         values["metadata"] = f"json_merge_patch(coalesce({known}, '{{}}'), json_object({pairs}))"
-    if "input_tokens" in values and "uncached_tokens" not in values:
-        values["prompt_tokens"] = values.pop("input_tokens")
     if (clock := values.pop("time_of_day", None)) and "timestamp" in values:
-        parsed = f"try_strptime({clock}, ['%H:%M:%S', '%H:%M', '%H:%M:%S.%f', '%I:%M:%S %p', '%I:%M %p'])"
+        parsed = f"try_strptime({clock}, {literals(_CLOCK_FORMATS)})"
         values["timestamp"] = f"{values['timestamp']}::DATE + coalesce({parsed}::TIME, '00:00')"
-    if searches := values.pop("web_searches", None):
-        values["units"] = f"CASE WHEN {searches} > 0 THEN MAP {{'web_searches': {searches}}} END"
     if status := values.get("status"):
         values["status"] = f"try_cast({status} AS DOUBLE)"
         values["termination_reason"] = f"if({values['status']} IS NULL, lower({status}), NULL)"
@@ -205,5 +151,23 @@ def _outputs(values: dict[str, str], currency: str) -> dict[str, str]:
         values["rejection"] = f"""
             CASE WHEN {values["timestamp"]} IS NULL AND {values["model"]} IS NULL
             THEN 'It has neither a time nor a model, so it may be a total.' END"""
-    values["currency"] = f"coalesce(upper({values.get('currency', 'NULL')}), '{currency}')"
     return values
+
+
+def _settle_measures(values: dict[str, str], currency: str) -> None:
+    given, total = values.get("input_tokens", "NULL"), values.get("total_tokens", "NULL")
+    if (reasoning := values.get("reasoning_tokens")) and (output := values.get("output_tokens")):
+        is_apart = f"{reasoning} > {output} OR {total} = {given} + {output} + {reasoning}"
+        values["output_tokens"] = f"{output} + if({is_apart}, {reasoning}, 0)"
+    if "input_tokens" in values and "uncached_tokens" not in values:
+        values["prompt_tokens"] = values.pop("input_tokens")
+        values["tier_input_tokens"] = f"if({given} > {_LARGEST_REQUEST_TOKENS}, 0, NULL)"
+    if searches := values.pop("web_searches", None):
+        values["units"] = f"CASE WHEN {searches} > 0 THEN MAP {{'web_searches': {searches}}} END"
+    codes = [f"upper({values['currency']})"] if "currency" in values else []
+    if text := values.pop("cost_text", None):
+        codes += [
+            f"if(regexp_matches(lower({text}), '{sign}'), '{code}', NULL)"
+            for code, sign in _CURRENCY_SIGNS.items()
+        ]
+    values["currency"] = f"coalesce({', '.join([*codes, literal(currency)])})"

@@ -13,7 +13,11 @@ NO_USAGE = "provider_response_error"
 
 _STAGED = {**OUTPUTS, "file_id": "INTEGER", "line": "BIGINT"}
 _TOKEN_COLUMNS = {"prompt_tokens", "input_tokens", "uncached_tokens", "output_tokens"}
-_GOOD_ENDINGS = ["success", "succeeded", "successful", "ok", "complete", "completed", "done", "finished", "stop", "end_turn", "stop_sequence", "length", "max_tokens", "max_output_tokens", "tool_calls", "tool_use", "function_call", "pause_turn"]
+_GOOD_ENDINGS = (
+    *("success", "succeeded", "successful", "ok", "complete", "completed", "done", "finished"),
+    *("stop", "end_turn", "stop_sequence", "length", "max_tokens", "max_output_tokens"),
+    *("tool_calls", "tool_use", "function_call", "pause_turn"),
+)
 _CACHED = """(coalesce(cache_read_tokens, 0) + coalesce(cache_write_tokens, 0)
     + coalesce(cache_write_long_tokens, 0))"""
 
@@ -74,7 +78,7 @@ def settle_input_reading(runner: Runner, given: Collection[str]) -> tuple[str, l
     return f"concat(format, '/', model) IN {keys}" if apart else "false", notes
 
 
-def accounted(excludes_cache: str) -> str:
+def accounted(excludes_cache: str, kind: str) -> str:
     """SQL for the kept requests, with all but their prices."""
     return f"""
         WITH summed AS (
@@ -92,7 +96,7 @@ def accounted(excludes_cache: str) -> str:
                         OR lower(termination_reason) IN {literals(_GOOD_ENDINGS)}
                     )
                 ) AS ended_well
-            FROM kept WHERE kind = 'request'
+            FROM kept WHERE kind = '{kind}'
         ), checked AS (
             SELECT *,
                 coalesce({_CACHED} > all_input, false) AS overcounted,
@@ -118,7 +122,7 @@ def accounted(excludes_cache: str) -> str:
                 WHEN overcounted THEN 'Its cache counts exceed its input.'
             END AS usage_fault,
             CASE
-                WHEN service_tier IS NULL OR lower(service_tier) IN ('', 'default', 'auto', 'on_demand')
+                WHEN coalesce(lower(service_tier), '') IN ('', 'default', 'auto', 'on_demand')
                 THEN 'standard' ELSE lower(service_tier)
             END AS service_tier
         )

@@ -6,9 +6,22 @@ from dataclasses import dataclass, field
 
 from cachemeter.logs.formats.base import COUNT, FLAG, JSON, NUMBER, TEXT, TIME, Shape, plain_name
 from cachemeter.logs.loading.values import SQL_TYPES, sql_type
-from cachemeter.logs.sql import literal, struct
+from cachemeter.logs.sql import literal, select_list, struct
 
 _MEANINGS = {COUNT: "a number", NUMBER: "a number", FLAG: "true or false", TIME: "a date or time"}
+_PLAIN = {
+    TIME: "utc_time({0})",
+    FLAG: "try_cast({0} AS BOOLEAN)",
+    NUMBER: "try_cast({0} AS DOUBLE)",
+    # 2.000 may be two thousand.
+    COUNT: "if({0} LIKE '%.___', NULL, try_cast({0} AS DOUBLE))",
+}
+_WRITTEN = {
+    TIME: "written_time({0}, day_first)",
+    FLAG: "written_flag({0})",
+    NUMBER: "written_number({0}, comma)",
+    COUNT: "written_number({0}, comma)",
+}
 # Inside a list, a time stays as it was written.
 _LISTED_TYPES = SQL_TYPES | {TIME: "VARCHAR"}
 
@@ -21,6 +34,8 @@ class Cell:
 
     @property
     def text(self) -> str:
+        if self.type.endswith("]") or self.type.startswith("MAP"):
+            return f"{self.json}::VARCHAR"
         return self.sql if self.type == "VARCHAR" else f"({self.sql})::VARCHAR"
 
     @property
@@ -36,24 +51,41 @@ class Conversion:
 
     cells: list[Cell]
     written: bool
-    parsed: list[tuple[Cell, str, str]] = field(default_factory=list)
-    """Each cell that is parsed from text, with its kind and the SQL for its value."""
+    parsed: list[tuple[Cell, str]] = field(default_factory=list)
+    """Each cell that is parsed from text, with its kind."""
 
     def columns(self, shapes: Mapping[str, Shape]) -> dict[str, str]:
         return {name: self._value(shape, (name,)) for name, shape in shapes.items()}
 
+    def text_at(self, path: str) -> str:
+        return self._value(TEXT, tuple(path.split(".")))
+
+    def parsing(self, source: str) -> str:
+        """`source` with what `columns` and `fault` refer to, each worked out only once."""
+        if not self.parsed:
+            return source
+        texts, values = {}, {}
+        for index, (cell, kind) in enumerate(self.parsed):
+            text, value = f"_text{index}", _PLAIN[kind].format(f"_text{index}")
+            texts[text] = f"filled({cell.text})" if self.written else cell.text
+            if self.written:
+                # With a decimal comma, even 1.234 is not what it seems.
+                plain = f"if(comma, NULL, {value})" if kind == NUMBER else value
+                value = f"coalesce({plain}, {_WRITTEN[kind].format(text)})"
+            values[f"_value{index}"] = value
+        return (
+            f"(SELECT *, {select_list(values)} FROM (SELECT *, {select_list(texts)} FROM {source}))"
+        )
+
     def fault(self) -> str:
         """SQL for the reason why a row's cells cannot be read, or NULL."""
         cases = [
-            f"WHEN {value} IS NULL AND {self._filled(cell)} IS NOT NULL "
-            f"THEN {literal(cell.name + ' is “')} || left({cell.text}, 40) "
+            f"WHEN _value{index} IS NULL AND _text{index} IS NOT NULL "
+            f"THEN {literal(cell.name + ' is “')} || left(_text{index}, 40) "
             f"|| {literal(f'”, which is not {_MEANINGS[kind]}.')}"
-            for cell, kind, value in self.parsed
+            for index, (cell, kind) in enumerate(self.parsed)
         ]
         return f"CASE {' '.join(cases)} END" if cases else "NULL::VARCHAR"
-
-    def _filled(self, cell: Cell) -> str:
-        return f"filled({cell.text})" if self.written else cell.sql
 
     def _value(self, shape: Shape, path: tuple[str, ...]) -> str:
         if isinstance(shape, Mapping):
@@ -73,25 +105,8 @@ class Conversion:
             return f"({cell.sql})::TIMESTAMP"
         if shape != TIME and cell.type.endswith(("INT", "INTEGER", "DOUBLE", "FLOAT", "BOOLEAN")):
             return f"({cell.sql})::{SQL_TYPES[shape]}"
-        value = self._parse(cell, shape)
-        self.parsed.append((cell, shape, value))
-        return value
-
-    def _parse(self, cell: Cell, kind: str) -> str:
-        if not self.written:
-            return {
-                TIME: f"utc_time({cell.text})",
-                FLAG: f"try_cast({cell.text} AS BOOLEAN)",
-                NUMBER: f"try_cast({cell.text} AS DOUBLE)",
-                # 2.000 may be two thousand.
-                COUNT: f"if({cell.text} LIKE '%.___', NULL, try_cast({cell.text} AS DOUBLE))",
-            }[kind]
-        text = f"filled({cell.text})"
-        if kind == TIME:
-            return f"written_time({text}, day_first)"
-        if kind == FLAG:
-            return f"written_flag({text})"
-        return f"written_number(digits_of({text}), comma)"
+        self.parsed.append((cell, shape))
+        return f"_value{len(self.parsed) - 1}"
 
     def _find(self, path: tuple[str, ...]) -> Cell | None:
         """The cell at a path, which may be a flat header or lie within a cell that holds JSON."""
@@ -107,15 +122,18 @@ class Conversion:
 
     def _gathered(self, name: str) -> Cell | None:
         """An object from the columns that it was flattened into."""
-        parts = {
-            cell.name[len(name) + 1 :]: cell.sql
-            for cell in self.cells
-            if cell.name.casefold().startswith(f"{name.casefold()}.")
-        }
-        pairs = ", ".join(f"{literal(key)}, {value}" for key, value in parts.items())
-        return (
-            Cell(name, f"json_merge_patch('{{}}', json_object({pairs}))", "JSON") if parts else None
-        )
+        patches = ["'{}'"]
+        for cell in self.cells:
+            if cell.name.casefold().startswith(f"{name.casefold()}."):
+                patch = cell.json
+                if cell.type == "VARCHAR":
+                    is_nested = f"regexp_matches({cell.sql}, '^[[{{]')"
+                    patch = f"coalesce(if({is_nested}, {patch}, NULL), to_json({cell.sql}))"
+                for key in reversed(cell.name[len(name) + 1 :].split(".")):
+                    patch = f"json_object({literal(key)}, {patch})"
+                patches.append(f"if({cell.sql} IS NULL, '{{}}', {patch})")
+        merged = f"nullif(json_merge_patch({', '.join(patches)}), '{{}}')"
+        return Cell(name, merged, "JSON") if patches[1:] else None
 
 
 def json_pointer(path: tuple[str, ...]) -> str:

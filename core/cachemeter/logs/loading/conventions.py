@@ -12,6 +12,11 @@ from cachemeter.logs.sql import literal
 class AmbiguousError(InputError):
     """A file can be read in two ways, and an option settles which."""
 
+    @property
+    def problem(self) -> str:
+        """Without the advice on options."""
+        return str(self).rpartition(" Set `")[0]
+
 
 class AmbiguousDatesError(AmbiguousError):
     code = "ambiguous_dates"
@@ -28,22 +33,18 @@ def settle_conventions(
     options: LoadOptions,
     *,
     expect_dots: bool,
-) -> None:
-    """Make the table `conventions`, with `comma` and `day_first` for each file in `cells`."""
+) -> str:
+    """SQL for the columns `comma` and `day_first` of each row in the table `cells`."""
     commas = _decimal_commas(runner, conversion, names, options, expect_dots)
     days_first = _days_first(runner, conversion, names, options)
-    runner.run(f"""
-        CREATE OR REPLACE TEMP TABLE conventions AS
-        SELECT file_id, file_id IN {commas} AS comma, file_id IN {days_first} AS day_first
-        FROM unnest({list(names)}) AS files(file_id)
-    """)
+    return f"file_id IN {commas} AS comma, file_id IN {days_first} AS day_first"
 
 
 def _values(conversion: Conversion, *kinds: str) -> str:
     selects = [
-        f"SELECT file_id, line, filled({cell.text}) AS t, {kind == COUNT} AS whole "
+        f"SELECT file_id, line, trim({cell.text}) AS t, {kind == COUNT} AS whole "
         "FROM cells WHERE flaw IS NULL"
-        for cell, kind, _ in conversion.parsed
+        for cell, kind in conversion.parsed
         if kind in kinds
     ]
     return " UNION ALL ".join(selects)
@@ -79,7 +80,7 @@ def _decimal_commas(
             raise AmbiguousNumbersError(
                 f"{quoted(names[file_id], 200)}, line {doubtful[0]}: the mark in "
                 f"{quoted(doubtful[1])} could be a decimal mark or separate thousands. "
-                "Set `decimalMark` to dot or comma."
+                "Set `decimal_mark` to dot or comma."
             )
         if for_comma > for_dot or (for_dot == 0 and dotted_counts and not doubtful):
             commas.append(file_id)
@@ -116,6 +117,6 @@ def _days_first(
         if doubtful and not lead and len(shown) != 1:
             raise AmbiguousDatesError(
                 f"{quoted(names[file_id], 200)}, line {doubtful[0]}: {quoted(doubtful[1])} could "
-                "have the day or the month first. Set `dateOrder` to day-first or month-first."
+                "have the day or the month first. Set `date_order` to day-first or month-first."
             )
     return [file_id for file_id, lead, _ in evidence if (lead > 0 if lead else True in shown)]

@@ -5,11 +5,13 @@ from collections import defaultdict
 
 from cachemeter.common.errors import InputError, quoted
 from cachemeter.logs.formats.base import Format, plain_name
+from cachemeter.logs.formats.table import unused_measures
 from cachemeter.logs.loading import accounting, publishing, tally
 from cachemeter.logs.loading.detection import Detector
 from cachemeter.logs.loading.files import Found
 from cachemeter.logs.loading.options import LoadOptions
 from cachemeter.logs.loading.readers import Reader
+from cachemeter.logs.loading.reopening import reopen
 from cachemeter.logs.loading.report import LoadReport, SkippedFile, TableLayout
 from cachemeter.logs.loading.runner import Runner
 from cachemeter.logs.loading.staging import Origin, Stager
@@ -25,14 +27,18 @@ class MappingNeededError(InputError):
     """The files are tables, but no column has a name that says what it measures."""
 
     code = "mapping_needed"
+    problem = ""
     tables: tuple[TableLayout, ...] = ()
 
 
 def fill(store: LogStore, runner: Runner, found: Found, options: LoadOptions) -> None:
     report = store.report
+    store.found, store.options = found, options
     report.skipped_files += found.skipped
     report.reading_notes += found.notes
     matcher = Matcher(store.book, options)
+    if not matcher.changes_prices and reopen(store, runner, found):
+        return
     stager = Stager(runner, options, store.folder)
     batches = _recognise(runner, found, options, report)
     total_bytes, bytes_read = sum(map(_size, batches)) or 1, 0
@@ -62,14 +68,30 @@ def fill(store: LogStore, runner: Runner, found: Found, options: LoadOptions) ->
     runner.step("Pricing", until=1)
     names = literal(json.dumps([origin.file.name for origin in store.origins], ensure_ascii=False))
     file = f"""from_json({names}, '["VARCHAR"]')[file_id + 1] AS file"""
+    request_kind = "request"
     if "kind" in given:
-        report.not_request_rows += runner.value(f"""
-            INSERT INTO billed SELECT {", ".join(BILLED_TYPES)}
-            FROM (SELECT *, {file} FROM kept WHERE kind = 'billed')
-        """)
-    rows = f"SELECT *, {file} FROM ({accounting.accounted(excludes_cache)})"
+        request_kind = _set_bills_apart(runner, file, report)
+    rows = f"SELECT *, {file} FROM ({accounting.accounted(excludes_cache, request_kind)})"
     publishing.publish(runner, rows, given, matcher)
-    publishing.report_prices(runner, report)
+    publishing.report_prices(runner, report, given)
+
+
+def _set_bills_apart(runner: Runner, file: str, report: LoadReport) -> str:
+    """The kind of row that the totals count: a bill's lines, only where there is no usage."""
+    lines = runner.value(f"""
+        INSERT INTO billed SELECT {", ".join(BILLED_TYPES)}
+        FROM (SELECT *, {file} FROM kept WHERE kind = 'billed')
+    """)
+    if not lines:
+        return "request"
+    if not runner.rows("SELECT 1 FROM kept WHERE kind = 'request' LIMIT 1"):
+        return "billed"
+    report.not_request_rows += lines
+    report.reading_notes.append(
+        "The cost export is left out of these totals, so that nothing counts twice. "
+        "Reconcile compares the two."
+    )
+    return "request"
 
 
 def _recognise(
@@ -93,6 +115,15 @@ def _recognise(
             reason = f"{quoted(file.name, 200)} has no column that is known as tokens or cost."
             report.skipped_files.append(SkippedFile(file.name, reason))
     _check_mapped_columns_exist(options, report.tables)
+    if unused := dict.fromkeys(
+        name
+        for table in report.tables
+        for name in unused_measures(table.columns, table.fields, options.columns)
+    ):
+        names = ", ".join(map(quoted, list(unused)[:5]))
+        report.reading_notes.append(
+            f"Not read, though they may bear on the bill: {names}. Map them if they do."
+        )
     return list(batches.values())
 
 
@@ -120,7 +151,7 @@ def _mapping_needed(problem: str, tables: list[TableLayout]) -> InputError:
         f"{problem} The columns are {names}. "
         "Say which is which with `columns`, such as input_tokens=NAME."
     )
-    error.tables = tuple(tables)
+    error.problem, error.tables = problem, tuple(tables)
     return error
 
 

@@ -14,6 +14,7 @@ from cachemeter.common.errors import InputError, InputTooLargeError, quoted
 from cachemeter.common.files import StrPath
 from cachemeter.logs.loading import archives
 from cachemeter.logs.loading.encodings import as_utf8
+from cachemeter.logs.loading.event_streams import as_json_lines
 from cachemeter.logs.loading.report import SkippedFile
 
 # A path, or an open binary file such as an upload or standard input.
@@ -38,12 +39,17 @@ class Found:
     notes: list[str] = field(default_factory=list)
 
 
-def find_files(sources: Source | Iterable[Source], folder: Path) -> Found:
+Sources = Source | Iterable[Source] | Found
+
+
+def find_files(sources: Sources, folder: Path) -> Found:
     """Every file that `sources` hold, unpacked into `folder` where need be.
 
     A file is Parquet, or text that starts as UTF-8; `as_utf8(..., whole=True)` makes sure of
     the rest. A source that is missing is an error, and a file that is unreadable is skipped.
     """
+    if isinstance(sources, Found):
+        return sources
     one = isinstance(sources, str | os.PathLike) or hasattr(sources, "read")
     given: list[Source] = [sources] if one else list(sources)  # type: ignore[list-item, arg-type]
     if not given:
@@ -87,11 +93,13 @@ class _Finder:
                     yield str(path), self._saved(pipe)
 
     def add(self, name: str, path: Path, allowance: archives.Allowance, depth: int = 0) -> None:
+        found_before = len(self.found.files)
         try:
             self._add(name, path, allowance, depth)
         except InputError as error:
             if depth and isinstance(error, InputTooLargeError):
                 raise
+            del self.found.files[found_before:]
             self.found.skipped.append(SkippedFile(name, str(error)))
         except PermissionError:
             reason = f"Cannot read {quoted(name, 200)}: permission denied."
@@ -114,6 +122,7 @@ class _Finder:
             self.found.files.append(LogFile(name, self._plainly_named(path), is_parquet=True))
         else:
             text = as_utf8(path, self.folder, name)
+            text = as_json_lines(text, self.folder, name)
             self.found.files.append(LogFile(name, self._plainly_named(text)))
 
     def _members(

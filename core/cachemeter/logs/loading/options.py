@@ -4,6 +4,8 @@ import json
 import tomllib
 from typing import Literal, Self
 
+from pydantic import Field
+
 from cachemeter.common.errors import InputError, quoted
 from cachemeter.common.files import MIB, StrPath, read_text
 from cachemeter.common.validation import Checked
@@ -15,9 +17,9 @@ class LoadOptions(Checked):
     decimal_mark: Literal["dot", "comma"] | None = None
     assume_model: str | None = None
     """The model to price rows as, where they name none."""
-    columns: dict[str, str] = {}
+    columns: dict[str, str] = Field(default_factory=dict)
     """For a table in no known format: the column that holds each field. Blank is none."""
-    aliases: dict[str, str] = {}
+    aliases: dict[str, str] = Field(default_factory=dict)
     """For a model's name in the log, the model to price it as."""
 
     def updated(self, other: "LoadOptions") -> Self:

@@ -2,26 +2,41 @@
 
 from collections.abc import Collection
 
-from cachemeter.logs.costs import PRICED_COLUMNS, priced
+from cachemeter.logs.costs import SAME_KEYS, attempt_rows, priced, with_priced_attempts
 from cachemeter.logs.loading.report import LoadReport, ModelMatch, Unpriced
 from cachemeter.logs.loading.runner import Runner
 from cachemeter.logs.rate_bands import Matcher, make_bands
 from cachemeter.logs.sql import identifier, select_list
-from cachemeter.logs.table import TYPES
+from cachemeter.logs.table import PRICED_COLUMNS, TYPES
 
 # Accounting fills these whatever the format gives.
-_ALWAYS = ["row_id", "requests", "format", "file", "service_tier", "succeeded", "termination_reason", "input_tokens", "uncached_tokens", "total_tokens", "usage_fault", "currency"]
+_ALWAYS = (
+    *("row_id", "requests", "format", "file", "service_tier", "succeeded", "termination_reason"),
+    *("input_tokens", "uncached_tokens", "total_tokens", "usage_fault", "currency"),
+)
 
 
 def publish(runner: Runner, rows: str, given: Collection[str], matcher: Matcher) -> None:
     """Make the view `requests`. A column that no format gave takes no memory."""
+    if "attempts" in given:
+        make_bands(runner, attempt_rows(rows), matcher, "attempt_bands")
+        rows = with_priced_attempts(rows, "attempt_bands")
     make_bands(runner, rows, matcher, "rate_bands")
+    sources = []
+    if "cost_source" in given:
+        # An export keeps its prices, but for the models that the user has since priced.
+        is_saved = f"""(cost_source IS NOT NULL AND NOT EXISTS (
+            FROM rate_bands AS b WHERE b.is_users_own AND {SAME_KEYS}
+        ))"""
+        sources.append(f"FROM ({rows}) AS r WHERE {is_saved}")
+        rows = f"FROM ({rows}) AS r WHERE NOT {is_saved}"
+    sources.append(priced(rows, "rate_bands", with_units="units" in given))
     stored = {*given, *_ALWAYS, *PRICED_COLUMNS}
     if "max_output_tokens" in given:
         stored.add("conservative_cost_usd")
     values = {name: f"{identifier(name)}::{TYPES[name]}" for name in TYPES if name in stored}
-    with_prices = priced(rows, "rate_bands", with_units="units" in given)
-    runner.run(f"CREATE TABLE loaded AS SELECT {select_list(values)} FROM ({with_prices})")
+    selects = (f"SELECT {select_list(values)} FROM ({source})" for source in sources)
+    runner.run(f"CREATE TABLE loaded AS {' UNION ALL '.join(selects)}")
     show_as_requests(runner, "loaded", values)
 
 
@@ -33,7 +48,7 @@ def show_as_requests(runner: Runner, source: str, present: Collection[str]) -> N
     """)
 
 
-def report_prices(runner: Runner, report: LoadReport) -> None:
+def report_prices(runner: Runner, report: LoadReport, given: Collection[str]) -> None:
     groups = runner.rows("""
         SELECT
             coalesce(upstream_model, model), priced_as,
@@ -52,6 +67,16 @@ def report_prices(runner: Runner, report: LoadReport) -> None:
         for name, _, reason, rows, tokens, _ in groups
         if reason
     ]
-    report.pricing_notes = []
     if any(group[-1] for group in groups):
         report.pricing_notes.append("Rows with no time were priced at today's rates.")
+    if {"bucket_seconds", "requests", "tier_input_tokens"}.intersection(given) and runner.rows("""
+        SELECT 1 FROM requests AS r SEMI JOIN rate_bands AS b
+            ON r.priced_as = b.priced_as AND b.min_input > 0 AND r.input_tokens >= b.min_input
+        WHERE cost_source = 'catalogue' AND tier_input_tokens IS NULL
+            AND (bucket_seconds IS NOT NULL OR requests IS DISTINCT FROM 1)
+        LIMIT 1
+    """):
+        report.pricing_notes.append(
+            "Rows that sum many requests were priced without long-context rates, "
+            "since they do not show the size of each request."
+        )

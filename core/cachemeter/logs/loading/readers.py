@@ -20,7 +20,9 @@ Shapes = Mapping[str, Shape]
 NOT_A_ROW = "-"
 MAX_LINE_BYTES = 64 * MIB
 _MAX_DOCUMENT_BYTES = 4000 * MIB
-_TOTAL = r"(?i)\s*((grand |sub-?)?totals?\b.{0,30}|sum|summe|gesamt\w*|totale|totaal)\s*:?\s*"
+_TOTAL = r"(?i)\s*((grand |sub-?)?totals?|sum|summe|gesamt\w*|totale|totaal)\s*:?\s*"
+# "Total for March" is a total only in a row that names nothing else.
+_MAY_BE_TOTAL = rf"{_TOTAL}(\s.*)?|.*\stotal\s*"
 _OWN_LINE = "line - min(line) OVER (PARTITION BY file_id) + 1"
 _AS_WRITTEN = SQL_TYPES | {TIME: "VARCHAR"}
 _AS_TEXT = dict.fromkeys(SQL_TYPES, "VARCHAR") | {JSON: "JSON"}
@@ -32,7 +34,7 @@ class JsonReader:
     envelope: str | None = None
 
     def quick(self, paths: Sequence[Path], shapes: Shapes, page_shapes: Shapes) -> str:
-        top = {self.envelope: [shapes], **page_shapes} if self.envelope else shapes
+        top: Shapes = {self.envelope: [shapes], **page_shapes} if self.envelope else shapes
         types = struct({name: literal(sql_type(part, _AS_WRITTEN)) for name, part in top.items()})
         source = f"""(
             SELECT file_index AS file_id, * FROM read_json({literals(paths)}, columns = {types},
@@ -66,7 +68,7 @@ class JsonReader:
             FROM ({self._texts(paths, page_shapes)})
         """
         if len(paths) > 1:
-            sql = f"SELECT * REPLACE ({_OWN_LINE} AS line) FROM ({sql})"
+            sql = f"SELECT * REPLACE ({_OWN_LINE} AS line) FROM ({sql}) ORDER BY file_id, line"
         sql = f"FROM ({sql}) WHERE flaw IS DISTINCT FROM ''"
         page_cells = _json_cells("page", page_shapes) if self.envelope else []
         return sql, [*_json_cells("record", shapes), *page_cells]
@@ -124,7 +126,7 @@ class CsvReader:
                 columns = {struct(dict.fromkeys(names, "'VARCHAR'"))}, auto_detect = false,
                 delim = {literal(self.delimiter)}, quote = '"', escape = '"', header = true,
                 compression = 'none', hive_partitioning = false)
-            WHERE NOT regexp_full_match(coalesce({", ".join(names)}, 'total'), '{_TOTAL}')
+            WHERE NOT regexp_full_match(coalesce({", ".join(names)}, 'total'), '{_MAY_BE_TOTAL}')
                 OR error('not a row')
         )"""
         cells = [Cell(title, name) for title, name in zip(self.header, names, strict=True)]
@@ -148,12 +150,13 @@ class CsvReader:
                 WHERE line > {self.header_line}
                 WINDOW earlier AS (PARTITION BY file_id ORDER BY line ROWS UNBOUNDED PRECEDING)
             ), grouped AS (
-                SELECT *, max(line) FILTER (starts) OVER (PARTITION BY file_id ORDER BY line) AS first_line
+                SELECT *,
+                    max(line) FILTER (starts) OVER (PARTITION BY file_id ORDER BY line) AS start
                 FROM numbered WHERE odd = 1 OR NOT starts
             ), joined AS (
                 SELECT file_id, line, text, false AS unclosed FROM numbered WHERE odd = 0 AND starts
                 UNION ALL
-                SELECT file_id, first_line, string_agg(text, chr(10) ORDER BY line), sum(odd) % 2
+                SELECT file_id, start, string_agg(text, chr(10) ORDER BY line), sum(odd) % 2
                 FROM grouped GROUP BY ALL
             ), split AS (
                 SELECT *, list_filter(c, lambda cell: trim(cell) <> '') AS used FROM (
@@ -170,6 +173,8 @@ class CsvReader:
             SELECT file_id, line, c, CASE
                 WHEN unclosed THEN 'A quotation mark is never closed, so nothing after it is read.'
                 WHEN regexp_full_match(used[1], '{_TOTAL}') THEN '{NOT_A_ROW}'
+                WHEN len(used) < {width} AND regexp_full_match(used[1], '{_MAY_BE_TOTAL}')
+                    AND NOT regexp_matches(array_to_string(used[2:], ''), '\\pL') THEN '{NOT_A_ROW}'
                 WHEN c[:{width}] = {literals(self.header)} THEN '{NOT_A_ROW}'
                 WHEN len(used) = 1 AND {width} > 1 AND regexp_matches(c[1], '^\\W*\\pL.* ')
                     THEN '{NOT_A_ROW}'
@@ -178,7 +183,7 @@ class CsvReader:
                 WHEN len(c) < {len(self._named_columns)} AND file_id IN {_cut_off(paths)}
                     AND line = max(line) OVER (PARTITION BY file_id) THEN 'It is cut off.'
             END AS flaw
-            FROM split WHERE len(used) > 0
+            FROM split WHERE len(used) > 0 ORDER BY file_id, line
         """
         return sql, [Cell(title, f"c[{n}]") for n, title in enumerate(self.header, start=1)]
 
@@ -243,7 +248,8 @@ def _plainly_converted(source: str, cells: list[Cell], shapes: Shapes) -> str:
     values = select_list(conversion.columns(shapes))
     return f"""
         SELECT * EXCLUDE (_file, _fault), if(_fault IS NULL, _file, error('not plain')) AS file_id
-        FROM (SELECT file_id AS _file, {values}, {conversion.fault()} AS _fault FROM {source})
+        FROM (SELECT file_id AS _file, {values}, {conversion.fault()} AS _fault
+            FROM {conversion.parsing(source)})
     """
 
 

@@ -52,6 +52,8 @@ class TableLayout:
     file: str
     columns: tuple[str, ...]
     fields: dict[str, str]
+    examples: dict[str, str]
+    """The first value in each column, where it is short and so is no prompt."""
 
 
 @dataclass
@@ -89,6 +91,27 @@ class LoadReport:
         return list(dict.fromkeys(file.format for file in self.files))
 
     @property
+    def distinct_tables(self) -> list[TableLayout]:
+        """The first file of each set of columns."""
+        return list({table.columns: table for table in reversed(self.tables)}.values())[::-1]
+
+    @property
+    def sentence(self) -> str:
+        parts = {
+            "kept": self.kept_rows,
+            "duplicate" if self.duplicate_rows == 1 else "duplicates": self.duplicate_rows,
+            "rejected": self.rejected_rows,
+            "not a request"
+            if self.not_request_rows == 1
+            else "not requests": self.not_request_rows,
+        }
+        fates = ", ".join(f"{rows:,} {fate}" for fate, rows in parts.items() if rows)
+        read = f"Read {counted(self.rows_read, 'row')} from {counted(len(self.files), 'file')}"
+        if self.kept_rows == self.rows_read:
+            return f"{read}, and kept them all." if self.kept_rows > 1 else f"{read}."
+        return f"{read}: {fates}."
+
+    @property
     def notes(self) -> list[str]:
         """Sentences that a reader of any total should see."""
         skipped = [entry.reason for entry in self.skipped_files[:3]]
@@ -98,5 +121,7 @@ class LoadReport:
 
     def to_dict(self) -> dict[str, Any]:
         listed = {name: v for name, v in asdict(self).items() if not name.endswith("_notes")}
+        for table in listed["tables"]:
+            del table["examples"]
         totals = ("rows_read", "rejected_rows", "unpriced_rows", "formats", "notes")
         return {name: getattr(self, name) for name in totals} | listed

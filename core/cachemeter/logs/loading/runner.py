@@ -8,7 +8,7 @@ from typing import Any
 import duckdb
 
 from cachemeter.common.errors import InputError
-from cachemeter.logs.store import LogStore
+from cachemeter.logs.store import LogStore, Parameters
 
 # Takes the share that is done, from 0 to 1, and what is being done.
 Progress = Callable[[float, str], None]
@@ -40,8 +40,8 @@ class Runner:
     def run(self, sql: str) -> None:
         self.rows(sql)
 
-    def rows(self, sql: str) -> list[tuple[Any, ...]]:
-        running = self._pool.submit(lambda: self.cursor.execute(sql).fetchall())
+    def rows(self, sql: str, parameters: Parameters = None) -> list[tuple[Any, ...]]:
+        running = self._pool.submit(lambda: self.cursor.execute(sql, parameters).fetchall())
         try:
             while wait([running], _POLL_SECONDS).not_done:
                 self._show(self.cursor.query_progress() / 100)
@@ -89,5 +89,5 @@ def _raise_if_out_of_room(error: duckdb.Error) -> None:
         ) from None
     if isinstance(error, duckdb.OutOfMemoryException):
         raise OutOfRoomError(
-            "There is not enough memory for these logs. Raise `memoryLimit`, or load fewer files."
+            "There is not enough memory for these logs. Raise `memory_limit`, or load fewer files."
         ) from None

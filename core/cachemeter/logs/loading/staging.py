@@ -11,18 +11,19 @@ from cachemeter.common.errors import InputError, quoted
 from cachemeter.logs.formats.base import OUTPUTS, Format, Shape
 from cachemeter.logs.loading.cells import Conversion
 from cachemeter.logs.loading.conventions import AmbiguousError, settle_conventions
-from cachemeter.logs.loading.detection import json_fault
 from cachemeter.logs.loading.encodings import as_utf8
 from cachemeter.logs.loading.files import LogFile
 from cachemeter.logs.loading.options import LoadOptions
 from cachemeter.logs.loading.readers import CsvReader, JsonReader, Reader, ending
 from cachemeter.logs.loading.report import SkippedFile
 from cachemeter.logs.loading.runner import OutOfRoomError, Runner
+from cachemeter.logs.loading.samples import json_fault
 from cachemeter.logs.loading.values import PLAIN_MACROS, WRITTEN_MACROS
 from cachemeter.logs.sql import identifier, literal, select_list
 
 # What DuckDB raises for what a file holds, as against a mistake in a query.
 _BAD_DATA = (duckdb.InvalidInputException, duckdb.DataError, duckdb.IOException)
+_RETRIED_PARTS = 12
 _WHOLE_LIMITS = {"BIGINT": 10**15, "INTEGER": 2 * 10**9}
 
 
@@ -55,6 +56,7 @@ class Stager:
     """Indexed by `file_id`."""
     stages: list[Stage] = field(default_factory=list)
     skipped: list[SkippedFile] = field(default_factory=list)
+    _knows_written_forms: bool = False
 
     def __post_init__(self) -> None:
         self.runner.run(PLAIN_MACROS)
@@ -63,10 +65,14 @@ class Stager:
     def add(self, batch: list[Origin]) -> None:
         """Read files that share a reader and a format, with as few queries as they allow."""
         plain = [origin for origin in batch if _looks_plain(origin)]
-        if not (plain and self._add_quickly(plain)):
-            plain = []
-        done = set(plain)
-        if rest := [origin for origin in batch if origin not in done]:
+        parts = [plain] if plain and self._add_quickly(plain) else []
+        if len(plain) > 1 and not parts:
+            # One odd file among thousands should slow down only its neighbours.
+            size = -(-len(plain) // _RETRIED_PARTS)
+            parts = [plain[start : start + size] for start in range(0, len(plain), size)]
+            parts = [part for part in parts if self._add_quickly(part)]
+        done = {origin.file for part in parts for origin in part}
+        if rest := [origin for origin in batch if origin.file not in done]:
             self._add_carefully(rest)
 
     def _add_quickly(self, batch: list[Origin]) -> bool:
@@ -92,7 +98,8 @@ class Stager:
             records = self.read_carefully(batch, batch[0].format.columns)
             self._stage(batch, records, with_rejections=True)
             self.runner.run("""
-                INSERT INTO left_out SELECT file_id, line, _flaw FROM parsed WHERE _flaw IS NOT NULL;
+                INSERT INTO left_out
+                SELECT file_id, line, _flaw FROM parsed WHERE _flaw IS NOT NULL;
                 DROP TABLE parsed
             """)
         except (AmbiguousError, OutOfRoomError):
@@ -115,21 +122,24 @@ class Stager:
         source, cells = reader.careful(paths, shapes, page_shapes)
         first_id = len(self.origins)
         self.runner.run(f"""
-            {WRITTEN_MACROS}
             CREATE OR REPLACE TEMP TABLE cells AS
             SELECT * REPLACE ((file_id + {first_id})::INTEGER AS file_id) FROM ({source})
         """)
+        if not self._knows_written_forms:
+            self.runner.run(WRITTEN_MACROS)
+            self._knows_written_forms = True
         conversion = Conversion(cells, written=True)
         values = conversion.columns({**shapes, **page_shapes})
         names = dict(enumerate((file.name for file in files), start=first_id))
         semicolons = isinstance(reader, CsvReader) and reader.delimiter == ";"
-        settle_conventions(self.runner, conversion, names, self.options, expect_dots=not semicolons)
+        conventions = settle_conventions(
+            self.runner, conversion, names, self.options, expect_dots=not semicolons
+        )
         self.runner.run(f"""
             CREATE OR REPLACE TEMP TABLE parsed AS
             SELECT file_id, line, {select_list(values)},
                 coalesce(flaw, {conversion.fault()}) AS _flaw
-            FROM cells JOIN conventions USING (file_id)
-            ORDER BY file_id, line;
+            FROM {conversion.parsing(f"(SELECT *, {conventions} FROM cells)")};
             DROP TABLE cells
         """)
         return "SELECT * EXCLUDE (_flaw) FROM parsed WHERE _flaw IS NULL"

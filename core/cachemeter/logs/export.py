@@ -1,0 +1,68 @@
+"""Saving the request table as Parquet, which reopens at once, or as CSV."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import duckdb
+
+from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.files import StrPath, replacing
+from cachemeter.logs.loading.reopening import METADATA_KEY, Saved
+from cachemeter.logs.loading.runner import Progress, running
+from cachemeter.logs.sql import identifier, literal, select_list
+from cachemeter.logs.store import LogStore
+from cachemeter.logs.table import BILLED_TYPES, TYPES
+
+
+def export_logs(store: LogStore, path: StrPath, progress: Progress | None = None) -> None:
+    """The suffix picks the format. An existing file is replaced only by a complete one."""
+    target = Path(path)
+    if target.suffix.lower() not in (".parquet", ".csv"):
+        raise InputError(f"{quoted(path, 200)} must end in .parquet or .csv.")
+    if target.exists() and any(
+        _is_same(target, file.path, file.name) for file in store.found.files
+    ):
+        raise InputError(f"{quoted(path, 200)} is one of the logs. Export to another name.")
+    with replacing(target) as draft, running(store, progress) as runner:
+        runner.step("Writing", until=1)
+        if target.suffix.lower() == ".csv":
+            values = {name: _csv_value(name, kind) for name, kind in TYPES.items()}
+            # Excel misreads UTF-8 that has no byte-order mark.
+            header = literal("\ufeff" + ",".join(TYPES) + "\n")
+            query = f"SELECT {select_list(values)} FROM requests"
+            settings = f"FORMAT csv, HEADER false, PREFIX {header}, SUFFIX {literal(chr(10))}"
+        else:
+            query = "FROM requests"
+            metadata = f"{{{METADATA_KEY}: {literal(_saved(store))}}}"
+            settings = f"FORMAT parquet, COMPRESSION zstd, KV_METADATA {metadata}"
+        try:
+            runner.run(f"COPY ({query}) TO {literal(draft)} ({settings})")
+        except duckdb.IOException:
+            raise InputError(f"Cannot write {quoted(path, 200)}.") from None
+
+
+def _is_same(target: Path, *others: StrPath) -> bool:
+    return any(Path(other).exists() and target.samefile(other) for other in others)
+
+
+def _saved(store: LogStore) -> str:
+    report = store.report
+    billed = store.records(
+        f"SELECT to_json(billed) AS line FROM billed ORDER BY {', '.join(BILLED_TYPES)}"
+    )
+    saved = Saved(
+        rejected_rows=report.rejected_rows,
+        notes=report.notes,
+        models=report.models,
+        unpriced=report.unpriced,
+        billed=[json.loads(row["line"]) for row in billed],
+    )
+    return json.dumps(asdict(saved), ensure_ascii=False)
+
+
+def _csv_value(name: str, kind: str) -> str:
+    column = identifier(name)
+    if kind == "VARCHAR":
+        return rf"regexp_replace({column}, '^(''* *[-=+@\t\r])', '''\1')"
+    return f"to_json({column})" if kind.endswith((")", "]")) else column

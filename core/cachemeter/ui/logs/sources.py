@@ -1,0 +1,153 @@
+"""The top of the Logs page: choosing logs, settling what is unclear, and one line about them."""
+
+from pathlib import PurePath
+
+import streamlit as st
+
+from cachemeter.common.errors import InputError
+from cachemeter.common.formatting import counted
+from cachemeter.logs.explorer import Logs
+from cachemeter.logs.loading.conventions import AmbiguousDatesError, AmbiguousError
+from cachemeter.logs.loading.engine import MappingNeededError
+from cachemeter.logs.loading.options import LoadOptions
+from cachemeter.ui.display import errors_shown, plain
+from cachemeter.ui.logs import session
+from cachemeter.ui.logs.load_report import export_buttons, show_load_report
+from cachemeter.ui.logs.mapping import map_columns, mapping_in
+from cachemeter.ui.logs.session import Choice
+
+_DATE_ORDERS = {"day-first": "Day first (31/12)", "month-first": "Month first (12/31)"}
+_DECIMAL_MARKS = {"dot": "Decimal dot (1,234.5)", "comma": "Decimal comma (1.234,5)"}
+
+
+def choose_logs() -> Logs | None:
+    """The visitor's logs, at their prices, or None until they choose some."""
+    with st.container():
+        with st.container():
+            failure = session.try_proposal()
+            logs, choice = None, session.current_choice()
+            if choice:
+                with errors_shown(stop=False):
+                    logs = session.logs_for(choice)
+        if logs and choice:
+            _summary_line(logs, choice)
+        elif not isinstance(failure, AmbiguousError | MappingNeededError):
+            st.write(
+                "Drop in an export from a gateway, a provider's console, a tracing tool or a "
+                "coding agent, or any table of token counts. Nothing is kept after you leave."
+            )
+            _pickers(choice)
+        if failure and (proposed := session.proposal()):
+            _settle(failure, proposed)
+    return logs
+
+
+def _pickers(choice: Choice | None) -> None:
+    state = st.session_state
+    # A new key empties the uploader, whose files have been copied into the choice.
+    key = f"log_upload_{state.get('log_uploads_taken', 0)}"
+    whole_folder = state.get("log_folder", False)
+    st.file_uploader(
+        "Log files",
+        accept_multiple_files="directory" if whole_folder else True,
+        key=key,
+        on_change=_take_uploads,
+        args=(key,),
+        label_visibility="collapsed",
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if not choice or choice.kind != "demo":
+            st.button(
+                "Try the synthetic demo log",
+                icon=":material/science:",
+                key="log_demo",
+                on_click=session.propose,
+                args=(Choice("demo"),),
+            )
+        if (shared := session.served_choice()) and (not choice or choice.kind != "served"):
+            st.button("Use the server's logs", on_click=session.propose, args=(shared,))
+        st.toggle("Choose a whole folder", key="log_folder", persist_state="session")
+    st.caption(
+        "JSON, JSON Lines, CSV, TSV, Parquet or xlsx, plain or in gzip or zip. Add a saved mapping "
+        "file to reuse it. Name larger logs on the command line: `cachemeter PATH`."
+    )
+
+
+def _take_uploads(key: str) -> None:
+    state = st.session_state
+    files = [(upload.name, upload.getvalue()) for upload in state[key]]
+    state["log_uploads_taken"] = state.get("log_uploads_taken", 0) + 1
+    state["log_picker"] = False
+    options, logs = LoadOptions(), []
+    for name, data in files:
+        if saved := mapping_in(name, data):
+            options = options.updated(saved)
+        elif not PurePath(name).name.startswith("."):
+            logs.append((name, data))
+    earlier = session.proposal() or session.current_choice()
+    if logs:
+        session.propose(Choice("uploads", tuple(logs), options))
+    elif files and earlier:
+        session.propose(earlier.with_options(**dict(earlier.options.updated(options))))
+    elif files:
+        session.propose(Choice("uploads", tuple(files)))
+
+
+def _summary_line(logs: Logs, choice: Choice) -> None:
+    report = logs.store.report
+    files = [PurePath(file.file).name for file in report.files]
+    source = files[0] if len(files) == 1 else counted(len(files), "file")
+    problems = {
+        "rejected": report.rejected_rows,
+        "unpriced": report.unpriced_rows,
+        "skipped file" + "s" * (len(report.skipped_files) > 1): len(report.skipped_files),
+    }
+    parts = [
+        plain("Synthetic demo log" if choice.kind == "demo" else source),
+        counted(report.kept_rows, "row"),
+        *(f":orange[{number:,} {what}]" for what, number in problems.items() if number),
+    ]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(" · ".join(parts), width="content")
+        shown = st.session_state.get("log_report_open", False)
+        st.button(
+            "Load report",
+            icon=f":material/expand_{'less' if shown else 'more'}:",
+            type="tertiary",
+            key="log_report",
+            on_click=st.session_state.update,
+            kwargs={"log_report_open": not shown},
+        )
+        with st.popover("Export", type="tertiary"):
+            export_buttons(logs.store)
+        with st.popover("Change logs", type="tertiary", key="log_picker", on_change="rerun"):
+            _pickers(choice)
+            st.button("Close these logs", type="tertiary", on_click=session.close_logs)
+    if shown:
+        with st.container(border=True):
+            show_load_report(logs.store, choice)
+
+
+def _settle(failure: InputError, choice: Choice) -> None:
+    """Ask what would let the files load, or say why they cannot."""
+    if isinstance(failure, AmbiguousError):
+        about_dates = isinstance(failure, AmbiguousDatesError)
+        option, answers = (
+            ("date_order", _DATE_ORDERS) if about_dates else ("decimal_mark", _DECIMAL_MARKS)
+        )
+        with st.container(border=True):
+            st.write(plain(f"{failure.problem} Which is it?"))
+            with st.container(horizontal=True):
+                for value, label in answers.items():
+                    answered = choice.with_options(**{option: value})
+                    st.button(label, on_click=session.propose, args=(answered,))
+                st.button("Cancel", type="tertiary", on_click=session.withdraw)
+    elif isinstance(failure, MappingNeededError):
+        with st.container(border=True):
+            st.write(plain(f"{failure.problem} Say which column holds what."))
+            map_columns(failure.tables, choice)
+            st.button("Cancel", type="tertiary", on_click=session.withdraw)
+    else:
+        session.withdraw()
+        with errors_shown(stop=False):
+            raise failure
