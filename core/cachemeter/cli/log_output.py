@@ -62,9 +62,9 @@ def print_summary(summary: "Summary", _: "Selection") -> None:
 
     _print_pairs(tables.summary_lines(summary))
     if summary.by:
-        _print(tables.summary_table(summary))
+        print_log_table(tables.summary_table(summary))
     duplicates = counted(summary.duplicate_rows, "duplicate row")
-    _print_notes(summary.notes + [f"Left out: {duplicates}."] * bool(summary.duplicate_rows))
+    print_notes(summary.notes + [f"Left out: {duplicates}."] * bool(summary.duplicate_rows))
 
 
 def print_overview(overview: "Overview", _: "Selection") -> None:
@@ -80,22 +80,22 @@ def print_overview(overview: "Overview", _: "Selection") -> None:
             say("", overview.explain(change))
             parts = change.shown_parts().items()
             _print_pairs((CAUSES[cause], signed(part, change.currency)) for cause, part in parts)
-            _print_notes(change.notes)
-    _print_notes(overview.notes)
+            print_notes(change.notes)
+    print_notes(overview.notes)
 
 
 def print_series(series: "Series", selection: "Selection") -> None:
     from cachemeter.reports import log_tables as tables
 
     columns = [series.metric.column, *(dimension.column for dimension in series.dimensions)]
-    _print(tables.series_table(series), gap=False)
-    _print_notes([*series.notes, *selection.profile.lacks(*columns)])
+    print_log_table(tables.series_table(series), gap=False)
+    print_notes([*series.notes, *selection.profile.lacks(*columns)])
 
 
 def print_requests(page: "RequestPage", selection: "Selection") -> None:
     from cachemeter.reports.log_requests import request_table
 
-    _print(request_table(page, selection), gap=False)
+    print_log_table(request_table(page, selection), gap=False)
     say("", page.describe())
 
 
@@ -118,7 +118,7 @@ def print_latency(latency: "Latency", selection: "Selection") -> None:
         table = tables.latency_table(latency, name)
         if table.rows:
             say(MEASURES[name][0])
-            _print(table, gap=False)
+            print_log_table(table, gap=False)
             say("")
     say(latency.method)
 
@@ -128,13 +128,13 @@ def print_reliability(found: "Reliability", selection: "Selection") -> None:
 
     say(found.headline())
     if found.errors:
-        _print(tables.error_table(found))
+        print_log_table(tables.error_table(found))
     if found.attempts:
-        _print(tables.attempt_table(found))
-    _print_notes([*found.notes, *selection.profile.lacks("attempts")])
+        print_log_table(tables.attempt_table(found))
+    print_notes([*found.notes, *selection.profile.lacks("attempts")])
 
 
-def _print(table: "Table", gap: bool = True) -> None:
+def print_log_table(table: "Table", gap: bool = True) -> None:
     if gap:
         say("")
     texts = sum(column.show is None for column in table.columns)
@@ -147,7 +147,7 @@ def _print_pairs(pairs: Iterable[tuple[str, str]]) -> None:
     say(*(f"{label:{width}}  {value}" for label, value in listed))
 
 
-def _print_notes(notes: Sequence[str]) -> None:
+def print_notes(notes: Sequence[str]) -> None:
     if notes:
         say("", *notes)
 
