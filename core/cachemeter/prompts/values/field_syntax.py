@@ -4,27 +4,39 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cachemeter.prompts.values.source import REACH, Source
+from cachemeter.prompts.values.source import Source, scan
 
 # Read leftwards from the separator, so that the search stops only at separators.
 _LABEL_BACKWARDS = re.compile(
-    r"""[:：=](?<![/=:{][:=])(?<!\{ :)(?!"(?:epyt|noitpircsed)")[ *"'`]{0,4}(?:\)[^()\n]{1,30}\( ?)?"""
-    r"""((?:[^\n:：=,，;；|。、"*`<>{}\[\]()【】.!?#•·]|\.(?<! \.)){1,48}+)"""
+    r"""[:=] (?<![/=:{][:=]) (?<!\{\ :)                 # not "://", "==" or an object
+    (?!"(?:epyt|noitpircsed|deriuqer)")                 # nor a schema's type, description, required
+    (?P<closer>[ *"'`]{0,4}) (?:\)[^()\n]{1,30}\(\ ?)?  # "(UTC)" is no part of the label
+    (?P<label>(?:[^\n:=,，;；|。、"*`<>{}\[\]()【】.!?\#•·]|\.(?<!\ \.)){1,48}+)""",
+    re.VERBOSE,
 )
 _VALUE = re.compile(
-    r"""[ *\t\u3000]*(?:"(?P<double>(?:[^"\\\n]|\\.){0,400})"|'(?P<single>[^'\n]{0,400})'(?!\w)"""
-    r"""|`(?P<code>[^`\n]{1,400})`|(?P<list>\[[^\[\]{}\n]{0,400}\])|(?P<bare>[^\n]{0,400}))"""
+    r"""[ *\t]{0,80}(?: "((?:[^"\\\n]|\\.){0,400})" | '([^'\n]{0,400})'(?!\w) | `([^`\n]{1,400})`
+    | (\[[^\[\]{}\n]{0,400}\]) | (?P<bare>[^\n]{0,400}) )""",
+    re.VERBOSE,
 )
-_NEXT_FIELD = re.compile(
-    r""" \||[,;，；、·•] ?["']?[^\W\d][\w ]{0,24}["']?[:：=]| [\w.-]{1,30}=|\.(?<!\b[A-Z]\.)(?<!\b[MDS][rst]\.)(?<!Mrs\.) +[^\W\d]|。|</|",|"\}"""
+_BARE_END = re.compile(
+    r"""\ \| | [,;，；、·•]\ ?["']?[^\W\d][\w ]{0,24}["']?[:=] | \ [\w.-]{1,30}=   # the next field
+    | \.(?<!\b[A-Z]\.)(?<!\b[MDS][rst]\.)(?<!Mrs\.)\ +[^\W\d] | 。                # the next sentence
+    | </ | "[,}]                                                                # what encloses it
+    """,
+    re.VERBOSE,
 )
-_UNQUOTED_END = re.compile(r"[,}\]]")
-_ASSIGNED_END = re.compile(r"[;&>\])]")
+_JSON_END = re.compile(r"[,}\]]")
+_ASSIGNMENT_END = re.compile(r"[;&>\])]")
 _ELEMENT = re.compile(
-    r"""<([\w.:-]{1,40})(?: name="([^"\n]{1,40})")?[^<>\n]{0,80}>\s{0,20}([^<>\n]{1,200})\s{0,20}</\1>"""
+    r"""<([\w.:-]{1,40}+) (?:\ name="([^"\n]{1,40})")? [^<>\n]{0,80}+ >
+    \s{0,20}+ ([^<>\n]{1,200}+) \s{0,20}+ </\1>""",
+    re.VERBOSE,
 )
 _TABLE = re.compile(r"\|[^\n]*\| *(?:\n *\|[^\n]*)*")
-_CELL = re.compile(r"\| *([^|\n]*[^|\s])?")
+_LONGEST_TABLE = 4000
+_LINE = re.compile(r"[^\n]+")
+_CELL = re.compile(r"\| *+([^|\n]*[^|\s])? *(?=\|)")
 _RULE = re.compile(r"[\s|:-]+")
 
 
@@ -34,6 +46,7 @@ class Field(NamedTuple):
     label: str
     # Known at once for elements and cells; worked out only when needed for the rest.
     value_end: int = 0
+    is_quoted: bool = False
 
 
 def find_fields(source: Source) -> list[Field]:
@@ -42,68 +55,67 @@ def find_fields(source: Source) -> list[Field]:
 
 def value_span(field: Field, text: str) -> tuple[int, int]:
     """The value alone, without its quotes or whatever follows it on the line."""
-    if field.value_end:
+    found = None if field.value_end else _VALUE.match(text, field.value_start)
+    if found is None:
         return field.value_start, field.value_end
-    found = _VALUE.match(text, field.value_start)
-    assert found and found.lastgroup, "the last branch matches anything"
-    start, end = found.span(found.lastgroup)
-    if found.lastgroup == "bare":
-        endings = [_NEXT_FIELD]
-        if text[field.value_start - 2] in "\"'":
-            endings.append(_UNQUOTED_END)
-        if text[field.value_start - 1] == "=":
-            endings.append(_ASSIGNED_END)
-        for ending in endings:
-            if stop := ending.search(text, start, end):
-                end = stop.start()
-        value = text[start:end].rstrip(" .,;*|")
-        for opening, closing in ("[]", "()", "【】"):
-            value = value if opening in value else value.partition(closing)[0]
-        end = start + len(value)
-    return start, end
+    start, end = found.span(found.lastindex or 0)
+    if found.lastgroup != "bare":
+        return start, end
+    endings = [_BARE_END]
+    if field.is_quoted:
+        endings.append(_JSON_END)
+    if text[field.value_start - 1] == "=":
+        endings.append(_ASSIGNMENT_END)
+    for ending in endings:
+        if stop := ending.search(text, start, end):
+            end = stop.start()
+    value = text[start:end]
+    for opening, closing in (("[", "]"), ("(", ")"), ("【", "】")):
+        if opening not in value:
+            value = value.partition(closing)[0]
+    return start, start + len(value.rstrip(" .,;*|"))
 
 
 def _separated(source: Source) -> Iterator[Field]:
-    size = source.size
-    for found in _LABEL_BACKWARDS.finditer(source.backwards):
-        label = found[1]
-        if not label[0].isdigit() or not source.backwards[found.start() - 1].isdigit():
-            if found[0][0] == "=" and found[0][1] != " ":
-                label = label.partition(" ")[0]
-                if "&" in label or source.backwards.startswith("?", found.start(1) + len(label)):
-                    continue
-            yield Field(size - found.start(1) - len(label), size - found.start(), label[::-1])
+    backwards, size = source.backwards, source.size
+    for found in scan(_LABEL_BACKWARDS, backwards, ":="):
+        label = found["label"]
+        opens_a_tag = backwards.startswith(("<", "/<"), found.end())
+        if found[0][0] == ":":
+            is_a_clock = label[0].isdigit() and backwards[found.start() - 1].isdigit()
+            if is_a_clock or opens_a_tag:
+                continue
+        elif not found["closer"] and not opens_a_tag:
+            # In `a=1 b=2` the label is one word, but <user name="…"> keeps its owner.
+            label = label.partition(" ")[0]
+            is_in_a_link = "&" in label or backwards.startswith("?", found.end())
+            if is_in_a_link:
+                continue
+        start = size - found.start("label") - len(label)
+        is_quoted = found["closer"].endswith(('"', "'"))
+        yield Field(start, size - found.start(), label[::-1], 0, is_quoted)
 
 
 def _elements(text: str) -> Iterator[Field]:
-    if "</" in text:
-        for found in _ELEMENT.finditer(text):
-            start, value = found.start(3), found[3].rstrip()
-            yield Field(found.start(), start, found[2] or found[1], start + len(value))
+    for found in _ELEMENT.finditer(text):
+        start, value = found.start(3), found[3].rstrip()
+        yield Field(found.start(), start, found[2] or found[1], start + len(value))
 
 
 def _cells(text: str) -> Iterator[Field]:
-    """Two columns are labels and values; a wider table with one row is a record."""
+    """Two columns are labels and values; a header over one row is a record."""
     for table in _TABLE.finditer(text):
-        if table.end() - table.start() > 20 * REACH:
+        if len(table[0]) > _LONGEST_TABLE:
             continue
-        lines = [line for line in re.finditer(r"[^\n]+", table[0]) if not _RULE.fullmatch(line[0])]
-        has_header = "-|" in table[0] or "- |" in table[0] or ":|" in table[0]
-        if len(lines) > 2 and lines[0][0].count("|") != 3:
+        lines = list(_LINE.finditer(text, *table.span()))
+        has_header = len(lines) > 1 and bool(_RULE.fullmatch(lines[1][0]))
+        is_a_record = has_header and len(lines) == 3
+        if not is_a_record and lines[0][0].count("|") != 3:
             continue
-        rows = [
-            list(_CELL.finditer(text, table.start() + line.start(), table.start() + line.end()))[
-                :-1
-            ]
-            for line in lines
-        ]
-        if len(rows) == 2 and has_header:
-            pairs = list(zip(*rows, strict=False))
-            yield from (
-                Field(cell.start(), cell.start(1), label[1], cell.end(1))
-                for label, cell in pairs
-                if label[1] and cell[1]
-            )
-        for row in rows[has_header:]:
-            if len(row) == 2 and row[0][1] and row[1][1]:
-                yield Field(row[0].start(), row[1].start(1), row[0][1], row[1].end(1))
+        rows = [list(_CELL.finditer(text, *line.span())) for line in lines]
+        pairs = [(row[0], row[1]) for row in rows[2 * has_header :] if len(row) == 2]
+        if is_a_record:
+            pairs += zip(rows[0], rows[2], strict=False)
+        for label, cell in pairs:
+            if label[1] and cell[1]:
+                yield Field(cell.start(), cell.start(1), label[1], cell.end(1))

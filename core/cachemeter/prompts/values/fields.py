@@ -11,17 +11,30 @@ from cachemeter.prompts.values.vocabulary import pooled, senses
 
 Run = list[tuple[Field, Label]]
 
-_NEVER_LIVE = senses("fixed", "example", "condition", "command")
+_NEVER_LIVE = senses("fixed", "example", "schema", "condition", "command")
+_RULES = senses("example", "condition")
+# Room for a heading or a pair of tags between two groups of fields, but not for an instruction.
+_LONGEST_GAP = 48
 
 
 def find_live_fields(source: Source, sections: Sections) -> Iterator[LiveValue]:
+    live_end = 0
     for run in _runs(source):
-        standings = [label.standing for _, label in run]
-        is_titled = any(
-            sections.purpose_at(run[at][0].value_start) >= Purpose.CONTEXT for at in (0, -1)
+        first, last = run[0][0], run[-1][0]
+        # A context block that closes the prompt often comes in several groups.
+        gap = (
+            source.text[live_end : min(first.label_start, live_end + _LONGEST_GAP)]
+            if live_end > source.size / 2
+            else ""
         )
-        if is_titled or Standing.LIVE in standings or standings.count(Standing.LIKELY) > 1:
-            yield from _live_in_run(run, source, sections)
+        carries_on = "\n\n" in gap and len(gap) < _LONGEST_GAP
+        is_titled = Purpose.CONTEXT <= max(
+            sections.purpose_at(first.value_start), sections.purpose_at(last.value_start)
+        )
+        if carries_on or is_titled or any(label.standing > Standing.UNKNOWN for _, label in run):
+            for value in _live_in_run(run, source, sections, has_begun=carries_on):
+                live_end = value.end
+                yield value
 
 
 def _runs(source: Source) -> Iterator[Run]:
@@ -29,7 +42,7 @@ def _runs(source: Source) -> Iterator[Run]:
     labels: dict[str, Label] = {}
     run: Run = []
     for field in find_fields(source):
-        if run and source.text.count("\n", run[-1][0].value_start, field.label_start) > 1:
+        if run and not _are_neighbours(run[-1][0], field, source.text):
             yield run
             run = []
         if field.label not in labels:
@@ -39,32 +52,35 @@ def _runs(source: Source) -> Iterator[Run]:
         yield run
 
 
-def _live_in_run(run: Run, source: Source, sections: Sections) -> Iterator[LiveValue]:
+def _are_neighbours(earlier: Field, later: Field, text: str) -> bool:
+    # A field inside a JSON string has nothing to do with the keys around that string.
+    is_same_level = earlier.is_quoted == later.is_quoted
+    return is_same_level and text.count("\n", earlier.value_start, later.label_start) <= 1
+
+
+def _live_in_run(
+    run: Run, source: Source, sections: Sections, *, has_begun: bool
+) -> Iterator[LiveValue]:
     """Once one field is live, so are the facts after it, and the likely ones before it."""
     is_profile = _is_profile(run)
     waiting: list[LiveValue] = []
-    has_begun = False
     for field, label in run:
         purpose = sections.purpose_at(field.value_start)
         if not _is_eligible(label, purpose, has_begun):
             continue
         start, end = value_span(field, source.text)
         value = source.text[start:end]
-        if not label.holds_a_fact(value, is_among_live=has_begun):
+        is_live = has_begun or _can_begin(label, value, purpose, is_profile)
+        if not (is_live or label.standing) or not label.holds_a_fact(
+            value, is_among_live=has_begun
+        ):
             continue
-        is_live = (
-            has_begun
-            or (label.standing is Standing.LIVE and label.is_live_with(value))
-            or (label.standing is Standing.LIKELY and is_profile)
-            or (purpose == Purpose.CURRENT and (label.standing or len(value) <= 40))
-            or (purpose == Purpose.CONTEXT and label.is_live_in_context(value))
-        )
-        if is_live and (has_begun or not _is_illustration(field, source, sections)):
+        if not is_live:
+            waiting.append(label.kind.at(start, end))
+        elif has_begun or not _is_illustration(field, source, sections):
             yield from waiting
             yield label.kind.at(start, end)
             waiting, has_begun = [], True
-        elif label.standing and not is_live:
-            waiting.append(label.kind.at(start, end))
 
 
 def _is_eligible(label: Label, purpose: int, has_begun: bool) -> bool:
@@ -72,19 +88,33 @@ def _is_eligible(label: Label, purpose: int, has_begun: bool) -> bool:
         return has_begun and bool(label.senses) and not label.senses & _NEVER_LIVE
     if purpose == Purpose.OWN:
         return "person" in label.senses or {"now", "time"} <= label.senses
-    return has_begun or bool(label.standing) or purpose >= Purpose.CONTEXT
+    if has_begun or label.standing is Standing.LIVE:
+        return True
+    return "setting" not in label.senses and (bool(label.standing) or purpose >= Purpose.CONTEXT)
+
+
+def _can_begin(label: Label, value: str, purpose: int, is_profile: bool) -> bool:
+    if label.standing is Standing.LIVE and label.is_live_with(value):
+        return True
+    if label.standing is Standing.LIKELY and (is_profile or label.is_live_by_shape(value)):
+        return True
+    if purpose == Purpose.CURRENT:
+        return bool(label.standing) or len(value) <= 40
+    return purpose == Purpose.CONTEXT and label.is_live_in_context(value)
 
 
 def _is_profile(run: Run) -> bool:
     """Whether bare labels describe one user, rather than a persona or a list of products."""
     found = pooled([label.senses for _, label in run])
     names = {field.label.strip(" -") for field, _ in run}
-    return len(names) == len(run) > 1 and "personal" in found and not found & senses("own", "fixed")
+    is_one_record = len(names) == len(run) and sum(label.standing > 0 for _, label in run) > 1
+    return is_one_record and "personal" in found and not found & senses("own", "fixed")
 
 
 def _is_illustration(field: Field, source: Source, sections: Sections) -> bool:
-    before = pooled(source.words_before(field.label_start)[-12:])
-    is_in_code = source.text.count("`", source.line_start(field.label_start), field.label_start) % 2
-    return bool(
-        is_in_code or before & senses("example", "condition")
-    ) or sections.is_worked_example(field.value_start)
+    start = field.label_start
+    line = source.text[source.line_start(start) : start]
+    if line.count("`") % 2 or line.lstrip().startswith(">>>"):
+        return True
+    is_hedged = pooled(source.words_before(start)[-12:]) & _RULES
+    return bool(is_hedged) or sections.is_worked_example(field.value_start)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cachemeter.prompts.values.kinds import IDENTIFIER, Kind, LiveValue
 from cachemeter.prompts.values.sections import Purpose, Sections
 from cachemeter.prompts.values.source import Source
-from cachemeter.prompts.values.vocabulary import Senses, meaningful, pooled, senses
+from cachemeter.prompts.values.vocabulary import Senses, is_illustrative, meaningful, pooled, senses
 
 
 class Shape(NamedTuple):
@@ -47,7 +47,29 @@ _ANY_SHAPE = re.compile(
 )
 _WORTH_A_LOOK = re.compile(r"[@+#]|\d(?:\D{0,8}\d){2}|\d[A-Za-z]+\d|[A-Z]\d[A-Z]")
 _HOME = re.compile(r"(?:/home/|/Users/|\\Users\\+)([\w.-]{1,40})[\w./\\-]{0,200}(?<![.])")
-_SHARED_HOMES = {"user", "username", "ubuntu", "agent", "app", "runner", "node", "sandbox", "me"}
+_SHARED_HOMES = {
+    "user",
+    "username",
+    "ubuntu",
+    "agent",
+    "app",
+    "runner",
+    "node",
+    "sandbox",
+    "me",
+    "default",
+    "you",
+    "name",
+    "shared",
+    "assistant",
+    "admin",
+    "dev",
+    "coder",
+    "vscode",
+    "jovyan",
+    "project",
+    "workspace",
+}
 _MADE_UP = re.compile(r"(?i)123e4567|550e8400|f47ac10b|3fa85f64|6ba7b81|12345|abc123|(\w)\1{5}|xxx")
 _OWNERS = senses("person", "occasion", "now", "state", "introduction", "locative", "pronoun")
 _CONSTANT = senses("fixed", "own")
@@ -72,7 +94,8 @@ def find_home_folders(source: Source, sections: Sections) -> Iterator[LiveValue]
         return
     for found in _HOME.finditer(source.text):
         is_personal = found[1].lower() not in _SHARED_HOMES
-        if is_personal and _is_live(found, True, source, sections):
+        is_shown = is_illustrative(pooled(source.words_before(found.start())))
+        if is_personal and not is_shown and not sections.is_worked_example(found.start()):
             has_drive = found[0][0] == "\\" and source.text[found.start() - 1] == ":"
             yield HOME_FOLDER.at(max(0, found.start() - 2 * has_drive), found.end())
 
@@ -81,16 +104,18 @@ def _is_live(found: re.Match[str], is_minted: bool, source: Source, sections: Se
     start, end = found.span()
     if source.match_leftwards(_ADDRESS_BACKWARDS, start):
         # Links are full of ids that never change; "/session/…" and "?order=…" name their owner.
-        owner = pooled(meaningful(source.text[max(0, start - 14) : start])[-2:])
+        owner = pooled(meaningful(source.text[max(0, start - 14) : start].rpartition("//")[2])[-2:])
         if not owner & senses("occasion"):
             return False
     before = source.words_before(start)
     sentence = pooled(before)
-    if "example" in sentence or not (is_minted or sentence & _OWNERS):
+    purpose = sections.purpose_at(start)
+    is_minted = is_minted or purpose == Purpose.CURRENT
+    if is_illustrative(sentence) or not (is_minted or sentence & _OWNERS):
         return False
     after = pooled(source.words_after(end)[:4])
-    is_current = bool(pooled(before[-4:]) & senses("now", "person"))
-    is_own = sections.purpose_at(start) == Purpose.OWN or "own" in sentence
+    is_current = bool(pooled(before[-3:]) & senses("now", "person"))
+    is_own = purpose == Purpose.OWN or "own" in sentence
     if pooled(before[-3:]) & _CONSTANT or "example" in after or (is_own and not is_current):
         return False
     if sections.is_worked_example(start):

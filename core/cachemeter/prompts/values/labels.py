@@ -26,7 +26,7 @@ class Standing(IntEnum):
 
 _OWNERS = senses("person", "occasion", "now")
 _ATTRIBUTES = senses("detail", "id", "state", "time", "counter", "remaining")
-_CONSTANT = senses("fixed", "own", "example", "condition", "command")
+_CONSTANT = senses("fixed", "own", "example", "schema", "condition")
 _UNKNOWN = senses()
 _MOST_WORDS = 12
 
@@ -40,8 +40,14 @@ _NOT_A_FACT = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _RANGE = re.compile(r"\d ?(?:[ap]m)? ?(?:–|to|~) ?\d|^\d\d?(?::\d\d)? ?- ?\d\d?\b(?!-)|^\d+\+")
-_PROGRESS = re.compile(r"#?\d[\d,]*(?: ?/ ?| \w{1,3} )\d[\d,]*.{0,12}")
-_READING = re.compile(r"(?i)\d ?(?:°|%|ppm)|^(?:on|off|(?:un)?locked|open|closed)\b")
+_PROGRESS = re.compile(r"[#$]?\d[\d,.]*k?(?: ?/ ?| \w{1,3} )\$?\d.{0,20}")
+_BRANCH_OR_PLACE = re.compile(
+    r"(?:feat|feature|fix|bugfix|hotfix|chore|refactor)/\S+|-?\d+\.\d{3,}, ?-?\d+\.\d{3,}"
+)
+_RANDOM = re.compile(r"(?=.*\d[A-Za-z]+\d)[\w-]{6,}")
+_READING = re.compile(
+    r"(?i)\d ?(?:°|%$|ppm)|\d/\d\d|^(?:on|off|(?:un)?locked|open|closed)(?:$|,| \()"
+)
 _NAME = re.compile(
     r"\S*[\d@_]\S*|[^\Wa-z\d][^\s,]*(?: [^\Wa-z\d][^\s,]*){0,3}(?: ?[,(<].*)?|[a-z.]+"
 )
@@ -55,10 +61,13 @@ class Label(NamedTuple):
     def read(cls, text: str) -> "Label":
         words = meaningful(text) if text.count(" ") < 12 else []
         found = pooled(words)
-        unknown = words.count(_UNKNOWN)
+        # A word of an unspaced script is about two characters, each read as a word.
+        unknown = words.count(_UNKNOWN) // (2 if text[-1:] >= "\u3040" else 1)
         if not words or unknown > 3 or len(words) > 7:
             return cls(Standing.CONSTANT, _UNKNOWN)
-        if found & _CONSTANT and not _outweighs_constancy(words, found):
+        # "Call id" and "Return status" open with a verb only in appearance.
+        is_order = "command" in words[0] and not found & senses("now", "id", "remaining")
+        if is_order or (found & _CONSTANT and not _outweighs_constancy(words, found)):
             return cls(Standing.CONSTANT, found)
         if unknown <= 1 and not found & _ATTRIBUTES and names_retrieved_content(words):
             return cls(Standing.LIVE, found | {"record"})
@@ -82,12 +91,15 @@ class Label(NamedTuple):
         if not words or "type" in words[0]:
             return False
         if len(words) == 1 or (value.isascii() and " " not in value):
-            return "record" not in self.senses
-        if words[0] & senses("command", "condition") and words[0].isdisjoint({"month", "filler"}):
+            return "record" not in self.senses or value.isdigit()
+        if words[0] & senses("command", "condition", "you") and words[0].isdisjoint(
+            {"month", "filler"}
+        ):
             return False
         found = pooled(words)
         if "record" in self.senses:
-            return not found & senses("record", "fetched", "example") and "filler" not in words[0]
+            is_guidance = found & senses("record", "fetched", "example") or "filler" in words[0]
+            return not is_guidance and (len(words) > 2 or "recent" in self.senses)
         has_digit = bool(_DIGIT.search(value))
         length = value.count(" ") + 1 if value[0] < "\u3040" else len(value) // 3
         if "example" in found or length > _MOST_WORDS * (1 + (has_digit or is_among_live)):
@@ -96,7 +108,7 @@ class Label(NamedTuple):
             return not {"condition", "command"} <= found
         if "condition" in found or _RANGE.search(value):
             return False
-        if "fixed" in found and not self.senses & senses("person", "now", "personal"):
+        if "fixed" in found and not self.senses & senses("person", "now", "personal", "remaining"):
             return False
         return has_digit or not self._is_described_by(value, found, length)
 
@@ -121,15 +133,33 @@ class Label(NamedTuple):
             return True
         if "counter" in label:
             # "Turn: 14" counts; "Token budget: 4000" and "Retries: 3" are settings.
-            return bool(_PROGRESS.fullmatch(value)) or ("ordinal" in label and value.isdigit())
+            return bool(_PROGRESS.fullmatch(value)) or _is_a_tally(
+                value, bool(label & {"ordinal", "recent"})
+            )
         if "id" in label or "occasion" in label:
             return has_digit and (len(value) > 3 or "id" in label) and value[:20].count(" ") <= 3
+        if has_digit and value.count(",") > 1:
+            return True
         return bool(_NAME.fullmatch(value)) and (value.isascii() or len(value) <= 30)
+
+    def is_live_by_shape(self, value: str) -> bool:
+        """The same for a label that is only likely: "Ref: 7K2M-9QX4", "Branch: fix/retry"."""
+        return bool(
+            _BRANCH_OR_PLACE.fullmatch(value)
+            or (self.senses == {"id"} and _RANDOM.fullmatch(value))
+        )
 
     def is_live_in_context(self, value: str) -> bool:
         """The same, under a title such as "Context", which may equally head fixed background."""
         is_particular = self.senses & senses("personal", "id", "time", "person", "occasion")
         return bool(self.standing and is_particular) or bool(_READING.search(value))
+
+
+def _is_a_tally(value: str, is_counted: bool) -> bool:
+    digits = value.replace(",", "")
+    if not digits.isdecimal():
+        return False
+    return is_counted or (len(digits) > 3 and int(digits) % 50 != 0 and int(digits) % 128 != 0)
 
 
 def _standing(found: Senses, unknown: int) -> Standing:
@@ -139,9 +169,13 @@ def _standing(found: Senses, unknown: int) -> Standing:
         return Standing.UNKNOWN
     if found & senses("state", "remaining", "introduction", "locative"):
         return Standing.LIVE
+    if "recent" in found and "material" in found:
+        return Standing.LIVE
     if found & _OWNERS and (found & _ATTRIBUTES or not unknown):
         return Standing.LIVE
-    if not unknown and ("counter" in found or {"recent", "detail"} <= found):
+    if not unknown and (
+        "counter" in found or ({"recent", "detail"} <= found and "setting" not in found)
+    ):
         return Standing.LIVE
     return Standing.LIKELY if found & (_ATTRIBUTES | _OWNERS) else Standing.UNKNOWN
 
@@ -151,4 +185,4 @@ def _outweighs_constancy(words: list[Senses], found: Senses) -> bool:
     if found & senses("condition", "example"):
         return False
     is_the_users = "person" in words[0] and "detail" in words[-1] and "own" not in found
-    return is_the_users or {"remaining", "counter"} <= found
+    return is_the_users or {"remaining", "counter"} <= found or {"now", "schema"} <= found

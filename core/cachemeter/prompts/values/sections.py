@@ -26,11 +26,18 @@ _CITATION = re.compile(
     re.IGNORECASE,
 )
 _OPENING_WORDS = re.compile(r"[\W\d]*(\S{1,30}(?: \S{1,30})?)")
-_TURN = re.compile(r"\n[ \t*>-]*([^\W\d]{1,12})\**[:：] ?([^\n]*)")
-_ARROW = re.compile(r" (?:->|→|=>) ")
+_TURN = re.compile(r"\n[ \t*>-]*([^\W\d]{1,12})\**[:] ?([^\n]*)")
+_ILLUSTRATION = re.compile(
+    r" (?:->|→|=>) |^\W*(?:Good|Bad|Correct|Incorrect|Wrong)\W{0,2}:|[✅❌✓✗]|\bSELECT .* FROM |\bWHERE \w"
+)
+_QUOTED_SPEECH = re.compile(r'[^"]*(?:"[^"]*"[^"]*)*[a-z,] "[^" ]+ [^"]*')
+_MARKUP = re.compile(r"[:=|]|^[<{\[#`]")
+_PERSONAL = re.compile(r"I\b|My |[A-Z][a-z]+(?: [A-Z][a-z]+)?(?:,| is | has | lives | works )|- ")
 _OWNERS = senses("person", "occasion", "now", "introduction", "state")
 _RULES = senses("condition", "command", "fixed")
-_TELLING = _OWNERS | senses("example", "own", "fixed", "context", "material", "record")
+_TELLING = _OWNERS | senses(
+    "example", "schema", "reply", "own", "fixed", "context", "material", "record"
+)
 _UNKNOWN = senses()
 
 
@@ -76,9 +83,12 @@ class Sections:
         ]
 
     def is_worked_example(self, position: int) -> bool:
-        """Whether this is in an untitled few-shot pair: a question and its answer, or `a -> b`."""
+        """Whether this is in an untitled example: a question and its answer, `a -> b`, a quotation."""
         text = self._source.text
-        if _ARROW.search(self._source.rest_of_line(self._source.line_start(position))):
+        line_start = self._source.line_start(position)
+        if _ILLUSTRATION.search(self._source.rest_of_line(line_start)):
+            return True
+        if _QUOTED_SPEECH.fullmatch(text[line_start:position]):
             return True
         earliest, latest = max(0, position - REACH), position + REACH
         start = max(earliest, text.rfind("\n\n", earliest, position))
@@ -105,14 +115,49 @@ def names_retrieved_content(words: list[Senses]) -> bool:
 
 def _purpose(title: Title, words: list[Senses], text: str) -> Purpose:
     found = pooled(words)
-    if "example" in found and "fetched" not in found and "now" not in words[-1]:
+    opening = text[title.body_start : title.body_start + REACH].lstrip()
+    if _shows_an_example(words, opening):
         return Purpose.EXAMPLE
-    if "material" in found or "record" in found:
-        opening = text[title.body_start : title.body_start + REACH].lstrip()
-        if _holds_retrieved(title, words, opening):
-            return Purpose.RETRIEVED
+    is_a_link = "://" in title.text
+    if (
+        found & senses("material", "record")
+        and not is_a_link
+        and _holds_retrieved(title, words, opening)
+    ):
+        return Purpose.RETRIEVED
     if title.form == "pointer":
         return Purpose.NONE
+    purpose = _purpose_of_fields(words, found)
+    is_told_freely = (
+        purpose is Purpose.CURRENT and title.form != "key" and _is_free_account(found, opening)
+    )
+    return Purpose.RETRIEVED if is_told_freely else purpose
+
+
+def _shows_an_example(words: list[Senses], opening: str) -> bool:
+    found = pooled(words)
+    if "example" in found:
+        return "fetched" not in found and "now" not in words[-1]
+    if found & senses("person", "now", "fetched", "record", "recent", "context"):
+        return False
+    is_an_answer = "reply" in found and "own" not in found and opening.startswith(("{", "[", "```"))
+    return is_an_answer or ("schema" in found and (len(words) > 2 or "occasion" not in found))
+
+
+def _is_free_account(title: Senses, opening: str) -> bool:
+    """Whether a title such as "About the user" heads prose, a list or a table, not fields."""
+    line = opening.partition("\n")[0]
+    if line.count("|") > 3:
+        return opening.count("\n|") > 2
+    if not line or _MARKUP.search(line) or "person" not in title or _is_instruction(opening):
+        return False
+    is_general = pooled(meaningful(line)[:2]) & senses(
+        "person", "plural", "pronoun", "own", "fixed"
+    )
+    return not is_general and bool(title - senses("person", "asker") or _PERSONAL.match(line))
+
+
+def _purpose_of_fields(words: list[Senses], found: Senses) -> Purpose:
     if "own" in found and found.isdisjoint({"person", "now"}):
         return Purpose.OWN
     unknown = words.count(_UNKNOWN)
@@ -127,15 +172,18 @@ def _purpose(title: Title, words: list[Senses], text: str) -> Purpose:
 
 def _holds_retrieved(title: Title, words: list[Senses], opening: str) -> bool:
     if opening.startswith("```") and opening[3:].partition("\n")[0].strip() not in _DATA_LANGUAGES:
-        return False
+        return names_retrieved_content(words) and _UNKNOWN not in words and len(words) > 1
     if _CITATION.search(opening):
         return names_retrieved_content(words) or not pooled(words) & senses("fixed", "own")
     if not names_retrieved_content(words) or _is_instruction(opening):
         return False
     if title.form in ("lead-in", "pointer") and len(words) > 3:
         # "Use the memories below:" introduces them; "When you save a memory:" does not.
-        return "condition" not in words[0] and bool(
-            pooled(words) & senses("fetched", "record", "recent")
+        is_promised = names_retrieved_content(words[-6:]) or names_retrieved_content(words[:4])
+        return (
+            "condition" not in words[0]
+            and is_promised
+            and bool(pooled(words) & senses("fetched", "record", "recent"))
         )
     qualifiers = pooled([word for word in words if "record" not in word])
     return words.count(_UNKNOWN) <= 2 and not qualifiers & (_RULES | {"own"})
@@ -144,13 +192,14 @@ def _holds_retrieved(title: Title, words: list[Senses], opening: str) -> bool:
 def _is_instruction(opening: str) -> bool:
     first = _OPENING_WORDS.match(opening)
     words = read(first[1]) if first else []
-    if not words or words[0] & senses("command", "condition") or words[0] == {"fixed"}:
+    if not words or words[0] & senses("command", "condition", "you"):
         return True
     # Unlisted prose that talks about the material is guidance on it.
     line = opening.partition("\n")[0]
     about = senses_in(line)
     return line[0].isalpha() and bool(
-        about & senses("record", "fetched") or {"command", "condition"} <= about
+        about & senses("record", "fetched")
+        or ("condition" in about and about & senses("you", "command"))
     )
 
 

@@ -1,7 +1,7 @@
 """The text under study, and bounded looks at what surrounds a place in it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -29,11 +29,27 @@ _SENTENCE_START = re.compile(
     re.VERBOSE,
 )
 _CLAUSE_END = re.compile(r"[,;，、；،]\D")
-_DIGITS = "0-9٠-٩۰-۹०-९０-９"
-_TOKEN_TAIL = re.compile(rf"[{_DIGITS}@][{_DIGITS}A-Za-z_.:/@+-]{{0,400}}")
+_TOKEN_TAIL = re.compile(r"[0-9A-Za-z_.:/@+-]{1,400}")
+_OTHER_DIGIT = re.compile("[٠-٩۰-۹०-९０-９]")
+_PLAIN_FORMS = {"\r": " ", "\ufeff": " ", "\xa0": " ", "\u202f": " ", "\u3000": " ", "：": ":"}
 _TOKEN_HEAD = re.compile(r"[A-Za-z_.+#-]*")
 _JSON_OPENING = re.compile(r'[\s\[]{0,8}\{\s*"')
 _JSON_ESCAPE = re.compile(r"\\[\\n]")
+
+
+def scan(pattern: re.Pattern[str], text: str, openers: str) -> Iterator[re.Match[str]]:
+    """`pattern.finditer`, for a pattern that opens with one of these ASCII characters.
+
+    Finding the openers as bytes is several times quicker than the pattern's own search.
+    """
+    table = bytes.maketrans(openers.encode(), openers[0].encode() * len(openers))
+    find = text.encode("ascii", "replace").translate(table).find
+    opener = ord(openers[0])
+    position = find(opener)
+    while position >= 0:
+        if found := pattern.match(text, position):
+            yield found
+        position = find(opener, found.end() if found else position + 1)
 
 
 class Token(NamedTuple):
@@ -51,10 +67,14 @@ class Source:
 
     @classmethod
     def tidied(cls, text: str) -> "Source":
-        """Plain line ends, also inside JSON strings. Every character keeps its offset."""
+        """Plain spaces, digits and line ends, also in JSON strings. Every offset stays true."""
         if _JSON_OPENING.match(text):
             text = _JSON_ESCAPE.sub(lambda found: found[0].replace("\\n", " \n"), text)
-        return cls(text.replace("\r", " ").replace("\ufeff", " ").replace("\xa0", " "))
+        for form, plain in _PLAIN_FORMS.items():
+            text = text.replace(form, plain)
+        if not text.isascii():
+            text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
+        return cls(text)
 
     def without(self, spans: Iterable[tuple[int, int]]) -> "Source":
         """The text with these spans blanked out."""
@@ -73,7 +93,7 @@ class Source:
     def tokens(self) -> list[Token]:
         """Every unbroken run of characters that holds a digit or an @."""
         tokens = []
-        for tail in _TOKEN_TAIL.finditer(self.text):
+        for tail in scan(_TOKEN_TAIL, self.text, "0123456789@"):
             digit, end = tail.span()
             tokens.append(Token(digit - len(self.leftwards(_TOKEN_HEAD, digit)), digit, end))
         return tokens

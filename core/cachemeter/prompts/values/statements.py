@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from cachemeter.prompts.values.claims import Claim
-from cachemeter.prompts.values.kinds import STATE, USER, LiveValue
+from cachemeter.prompts.values.claims import Claim, is_about_the_user
+from cachemeter.prompts.values.kinds import RETRIEVED, STATE, TIMESTAMP, USER, LiveValue
 from cachemeter.prompts.values.sections import Purpose, Sections
 from cachemeter.prompts.values.source import Source
 from cachemeter.prompts.values.vocabulary import (
@@ -31,11 +31,15 @@ _PARTICULAR = re.compile(
     )""",
     re.VERBOSE,
 )
-_MAY_BE_PARTICULAR = re.compile(r"[^a-z ,;:'()*.-]|\.[a-z]|currently|right now| as ")
+_MAY_BE_PARTICULAR = re.compile(r"[^a-z ,;:'()*.-]|\.[a-z]|currently|right now| as |oday is ")
 _DIGIT = re.compile(r"\d")
+_ENDS_A_NAME = re.compile(r'[_"`>=]|\**:|\.\w')
+_IS_A = re.compile(
+    rf" ?({_CAPITALISED}(?: {_CAPITALISED})?) (?:is|has been) an? (?:[\w-]+ ){{0,2}}"
+)
 _BULLET = re.compile(r"[\W\d]{0,8}")
 _PREDICATE = re.compile(
-    r"(?:[是为為叫は은는]|位于|住在|来自| هو | هي |مع |اسمه |नाम |currently |right now | in as )"
+    r"(?:[是为為叫は은는]|位于|住在|来自| هو | هي |مع |اسمه |नाम |currently |right now | in as |[Tt]oday is )"
     r" ?([^，,、；;。]{1,60}?)(?:です|입니다| है|[，,、；;。]|$)"
 )
 _NAME_BACKWARDS = re.compile(
@@ -45,19 +49,26 @@ _NAME_BACKWARDS = re.compile(
 _SUBJECT_REACH = 32
 _RULES = senses("condition", "example")
 _NEEDS_A_NUMBER = senses("remaining", "ordinal")
-_CUES = _NEEDS_A_NUMBER | senses("now", "person", "introduction", "honorific", "locative", "state")
+_CUES = _NEEDS_A_NUMBER | senses(
+    "now", "person", "introduction", "honorific", "locative", "state", "recall"
+)
 
 
 def find_statements(source: Source, sections: Sections) -> Iterator[LiveValue]:
     covered = 0
     for cue_start, cue_end, cue in source.cues:
-        if cue_start < covered or not _is_promising(cue, cue_start, source):
+        if cue_start < covered or not _is_promising(cue, cue_start, cue_end, source):
             continue
         start = max(covered, source.sentence_start(cue_start))
-        if "person" in cue and cue_start - start > _SUBJECT_REACH:
+        if cue & _CUES == {"person"} and not _is_the_subject(source, start, cue_start):
+            if name := _introduced_as_user(source, start, cue_start):
+                yield USER.at(*name)
             continue
         covered = source.sentence_end(cue_end)
-        values = list(_in_sentence(source, start, covered))
+        if "recall" in cue:
+            values = list(_remembered(source, start, cue_end, covered))
+        else:
+            values = list(_in_sentence(source, start, covered))
         if not values or sections.is_worked_example(cue_start):
             continue
         if sections.purpose_at(cue_start) == Purpose.OWN and not cue & {"now", "introduction"}:
@@ -83,12 +94,41 @@ def find_honoured_names(source: Source, sections: Sections) -> Iterator[LiveValu
                 yield USER.at(start - len(name.lstrip()), start - name.endswith(" "))
 
 
-def _is_promising(cue: Senses, position: int, source: Source) -> bool:
-    if cue.isdisjoint(_CUES):
+def _is_the_subject(source: Source, start: int, person: int) -> bool:
+    if person - start > _SUBJECT_REACH:
+        return False
+    return is_about_the_user(meaningful(source.text[start : person + 24]))
+
+
+def _introduced_as_user(source: Source, start: int, person: int) -> tuple[int, int] | None:
+    """The name in "Priya is a Premium subscriber"."""
+    named = _IS_A.fullmatch(source.text, start, person)
+    if named and not senses_in(named[1]):
+        rest = senses_in(source.text[named.end(1) : source.sentence_end(person)])
+        if rest & senses("personal", "state", "recent") and not rest & (_RULES | {"own"}):
+            return named.span(1)
+    return None
+
+
+def _remembered(source: Source, start: int, cue_end: int, end: int) -> Iterator[LiveValue]:
+    told = source.text[cue_end:end].lstrip(" ,:")
+    sentence = senses_in(source.text[start:end])
+    lead = senses_in(source.text[start:cue_end])
+    if told and sentence & senses("person", "pronoun") and not lead & (_RULES | {"command"}):
+        yield RETRIEVED.at(end - len(told), end)
+
+
+def _is_promising(cue: Senses, start: int, end: int, source: Source) -> bool:
+    # `user_id` and "balance": are names in code or labels, not words in a sentence.
+    if (
+        cue.isdisjoint(_CUES)
+        or _ENDS_A_NAME.match(source.text, end)
+        or source.text[start - 1 : start] in ("_", "`")
+    ):
         return False
     if cue.isdisjoint(_NEEDS_A_NUMBER):
         return True
-    return bool(_DIGIT.search(source.text, max(0, position - 32), position + 32))
+    return bool(_DIGIT.search(source.text, max(0, start - 32), end + 24))
 
 
 def _in_sentence(source: Source, start: int, end: int) -> Iterator[LiveValue]:
@@ -120,15 +160,16 @@ def _plain_fact(predicate: re.Match[str], start: int, source: Source) -> Iterato
     value = senses_in(predicate[1])
     if (claim.said_before | value) & (_RULES | {"own", "fixed"}) or not claim.before:
         return
-    if claim.before[-1] & senses("introduction", "locative"):
+    if claim.before[-1] >= {"now", "present"}:
+        if "month" in value and not _DIGIT.search(predicate[1]):
+            yield TIMESTAMP.at(claim.start, claim.end)
+    elif claim.before[-1] & senses("introduction", "locative"):
         if not value & senses("person", "plural"):
             yield USER.at(claim.start, claim.end)
     elif "command" not in claim.said_before | value and claim.before.count(senses()) <= 2:
-        if claim.is_about_the_user and claim.said_before & senses("detail", "state", "now"):
+        if is_about_the_user(claim.before) and claim.said_before & senses("detail", "state", "now"):
             yield USER.at(claim.start, claim.end)
-        elif "now" in claim.said_before and claim.said_before & senses(
-            "state", "detail", "present"
-        ):
+        elif "now" in claim.said_before and claim.said_before & senses("state", "detail"):
             yield STATE.at(claim.start, claim.end)
 
 

@@ -6,22 +6,24 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from cachemeter.prompts.values.source import REACH, Source
+from cachemeter.prompts.values.source import REACH, Source, scan
 from cachemeter.prompts.values.vocabulary import senses_in
 
 _HEADING = re.compile(
     r"\n(?:(#{1,6}) ?([^\n]{1,80})"
-    r"|(?:\*\*|\[|【|[=-]{2,12} ?|<<+)([^\W\d][^\n:：\]]{1,60})[\]】>]*"
+    r"|(?:\*\*|\[|【|[=-]{2,12} ?|<<+)([^\W\d][^\n:\]]{1,60})[\]】>]*"
     r"|([A-Z][A-Z_ &/'-]{3,40}(?:\([^\n]{1,40}\))?)) *(?=\n)"
 )
 _TAG = re.compile(r"<(/?)([^\W\d][\w.:-]{0,40})(?: [^<>\n]{0,200})?>")
-_LEAD_IN = re.compile(r"[:：=](?:[* ]{0,4}(?=\n)| ?(?=[{\[]\s*[\"'{\[]))")
+_LEAD_IN = re.compile(r"[:=](?<!\"required\":)(?:[* ]{0,4}(?=\n)| ?(?=[{\[]\s*[\"'{\[]))")
 _SCHEMA = re.compile(r'\{\s*"(?:type|description|\$ref|anyOf|title)"\s*:')
 _BEFORE_A_LIST = re.compile(r"\.(?= *\n\s{0,2}(?:[-*•\[]|1\.))")
 _POINTER = re.compile(r"following|below|Here |Below")
-_SOURCE_NOTE = re.compile(
-    r"\[(?i:(?:source|doc|document|chunk|passage)[ :#_-][^\n\]]{1,100}\]|\d\d?\][^\n]{0,80}score\W{1,3}0\.\d)"
-)
+_SOURCE_NOTE = re.compile(r"\[(?i:(?:source|doc|document|chunk|passage)[ :#_-][^\n\]]{1,100}\])")
+_FENCE = re.compile(r'```|"""|-{3,80}(?= *\n)')
+_LONGEST_FENCED = 50_000
+_SCORE = re.compile(r"0\.\d\d+[)\]]")
+_SCORE_LABEL = re.compile(r"(?i)(?:score|similarity|relevance)\W{1,3}$")
 _FLAT = re.compile(r"[{\[][^{}\[\]]*[}\]]")
 _KEY_BACKWARDS = re.compile(r"""\s?["']([^"'\n]{1,40})["']""")
 _BRACKET = re.compile(r"[{}\[\]]")
@@ -29,10 +31,13 @@ _BLANKS = re.compile(r"\s*")
 _LINE = re.compile(r"([^\n]*)\s*")
 _ITEM = re.compile(
     r"""[-*•+|>\[({<"“【]|\d{1,3}[.)]|[MADRU?]{1,2} +\S+ *$|[0-9a-f]{7,12} |\d{4}-\d\d"""
-    r"|[^\s:：]{1,20}(?: [^\s:：]{1,20}){0,2}[:：]"
+    r"|[^\s:]{1,20}(?: [^\s:]{1,20}){0,2}:"
 )
 _NEW_SECTION = re.compile(r"#{1,6} |[=-]{3}|</|\[/|\[(?:END|[A-Z ]+\] *$)|\*\*[^*]+\*\* *$")
 _LABEL = re.compile(r"\W{0,4}([^\W\d]*)")
+
+
+_UNTITLED = "retrieved passages"
 
 
 class Title(NamedTuple):
@@ -62,10 +67,9 @@ class Titles:
         elif title.form == "key":
             flat = _FLAT.match(self._text, start)
             end = flat.end() if flat else self._bracket_ends.get(start, start)
-        elif self._text.startswith("```", start):
-            end = self._text.find("```", start + 3) + 3
         else:
-            end = (is_example and self._next_peer(title)) or self._run_end(start, is_example)
+            end = self._fence_end(start) or (self._next_peer(title) if is_example else 0)
+            end = end or self._run_end(start, is_example)
         return start, start + len(self._text[start:end].rstrip())
 
     def _headings(self) -> Iterator[Title]:
@@ -85,7 +89,7 @@ class Titles:
 
     def _lead_ins(self) -> Iterator[Title]:
         source = self._source
-        for found in _LEAD_IN.finditer(self._text):
+        for found in scan(_LEAD_IN, self._text, ":="):
             start, end = found.span()
             opens_json = self._text[end] != "\n"
             if opens_json and _SCHEMA.match(self._text, end):
@@ -105,17 +109,25 @@ class Titles:
                 yield Title(stop.end(), sentence, "pointer")
         for note in _SOURCE_NOTE.finditer(self._text):
             if self._source.line_start(note.start()) == note.start():
-                yield Title(note.start(), "retrieved passages", "pointer")
+                yield Title(note.start(), _UNTITLED, "pointer")
+        for score in _SCORE.finditer(self._text):
+            if _SCORE_LABEL.search(self._text, max(0, score.start() - 14), score.start()):
+                yield Title(self._source.line_start(score.start()), _UNTITLED, "pointer")
 
     @cached_property
     def _bracket_ends(self) -> dict[int, int]:
         ends, opened = {}, []
-        for bracket in _BRACKET.finditer(self._text):
+        for bracket in scan(_BRACKET, self._text, "{}[]"):
             if bracket[0] in "{[":
                 opened.append(bracket.start())
             elif opened:
                 ends[opened.pop()] = bracket.end()
         return ends
+
+    def _fence_end(self, start: int) -> int:
+        fence = _FENCE.match(self._text, start)
+        closing = self._text.find(fence[0], fence.end(), start + _LONGEST_FENCED) if fence else -1
+        return closing + len(fence[0]) if fence and closing > 0 else 0
 
     def _next_peer(self, title: Title) -> int:
         """Where the next Markdown heading that is no deeper starts, if one is near."""

@@ -6,7 +6,7 @@ import tomllib
 from functools import cache
 from typing import Literal, cast
 
-from ahocorasick_rs import AhoCorasick, BytesAhoCorasick, MatchKind
+from ahocorasick_rs import AhoCorasick, BytesAhoCorasick, Implementation, MatchKind
 
 from cachemeter.common.files import DATA_DIR
 
@@ -22,6 +22,7 @@ Sense = Literal[
     "locative",  # "on branch", before a name, path or number
     "occasion",  # what belongs to one request or user: session, order
     "detail",  # live when it has a live owner: name, plan
+    "setting",  # a detail that is often the same for everyone: channel, shell
     "personal",  # a detail that only users have: tier, allergies
     "id",  # id, number
     "state",  # live whoever owns it: balance, battery
@@ -33,15 +34,19 @@ Sense = Literal[
     "context",  # environment, profile
     "fetched",  # retrieved, relevant
     "material",  # live once fetched: documents, orders
+    "recall",  # "last time", before something remembered
     "record",  # live by itself: memories, git status
     # Evidence that a value is constant.
     "fixed",  # cutoff, always, version
     "own",  # the assistant's or the operator's: persona, our, hotline
     "example",  # such as, format
     "plural",  # people or things in general: customers, retries
+    "schema",  # format, fields: as "example", unless the present is spoken of
+    "notice",  # labels beside a document's or an event's own date: author, venue
     "literal",  # placeholders are the subject: merge tag, verbatim
     "condition",  # if, must
     "command",  # opens an instruction
+    "you",  # the model, addressed
     "period",  # days, hours: the length of an entitlement
     "asker",  # labels the question in a worked example
     "reply",  # labels the answer in a worked example
@@ -53,6 +58,7 @@ Sense = Literal[
     "weekday",  # and the parts of a day
     "clock",  # may end a time: pm, UTC
     "link",  # joins the parts of a date
+    "ordinary",  # an English word with no bearing, listed to shut out a foreign entry
 ]
 Senses = frozenset[Sense]
 
@@ -62,6 +68,7 @@ _WIDE_PUNCTUATION = (
     "\xa0«»¿¡·،؛؟।\u2000-\u2bff\u3000-\u303f\uff01-\uff0f\uff1a-\uff20\U0001f000-\U0001faff"
 )
 _WIDE_WORD = re.compile(rf"[{UNSPACED}]|[^ {UNSPACED}{_WIDE_PUNCTUATION}]+")
+_JOINS_ITS_NEIGHBOURS = re.compile(f"[\u0600-\u097f{UNSPACED}]")
 _ARTICLE = re.compile(r"(?<= )(?:[وب]?ال|لل)(?=\w\w)")
 _HUMP = re.compile(r"[A-Z](?<=[a-z][A-Z])")
 _BREAKS = (string.punctuation + string.whitespace).encode()
@@ -76,6 +83,7 @@ _CUES: Senses = frozenset(
         "introduction",
         "honorific",
         "locative",
+        "recall",
         "state",
         "remaining",
         "ordinal",
@@ -108,6 +116,10 @@ def pooled(words: list[Senses]) -> Senses:
     return frozenset().union(*words)
 
 
+def is_illustrative(found: Senses) -> bool:
+    return "example" in found or ("schema" in found and "now" not in found)
+
+
 def senses_in(snippet: str) -> Senses:
     return pooled(read(snippet))
 
@@ -115,9 +127,11 @@ def senses_in(snippet: str) -> Senses:
 def find_cues(text: str) -> list[tuple[int, int, Senses]]:
     """Where the words that suggest a live value stand, from one pass over the text."""
     matcher, entries = _cue_finder()
+    # Neighbouring words share the space between them, so matches must be free to overlap.
+    hits = matcher.find_matches_as_indexes(f" {_folded(text)} ", overlapping=True)
     return [
         (start - 1 + entries[index][0], end - 1 - entries[index][1], entries[index][2])
-        for index, start, end in matcher.find_matches_as_indexes(f" {_folded(text)} ")
+        for index, start, end in sorted(hits, key=lambda hit: (hit[1], -hit[2]))
     ]
 
 
@@ -131,7 +145,13 @@ def entries() -> dict[str, Senses]:
         for sense, listed in tomllib.loads(path.read_text(encoding="utf-8")).items():
             for entry in listed.strip().replace("\n", ",").split(","):
                 found.setdefault(entry.strip(), set()).add(cast("Sense", sense))
-    return {entry: frozenset(found) for entry, found in (foreign | english).items()}
+    for entry, meaning in foreign.items():
+        # A whole word outmatches its stem, so it takes the stem's senses too.
+        meaning.update(foreign.get(f"{entry}*", ()))
+    for entry, meaning in english.items():
+        # "IST" and "EST" must not shut out the German and French for "is".
+        meaning.update(foreign.get(entry, ()) if meaning == {"clock"} else ())
+    return {entry: frozenset(found - {"ordinary"}) for entry, found in (foreign | english).items()}
 
 
 def _folded(text: str) -> str:
@@ -165,8 +185,9 @@ def _cue_finder() -> tuple[AhoCorasick, list[tuple[int, int, Senses]]]:
     for entry, meaning in entries().items():
         is_verb_too = "month" in meaning and "condition" in meaning
         if meaning & _CUES and not is_verb_too:
-            joined = entry[0] >= "\u0600"
+            joined = bool(_JOINS_ITS_NEIGHBOURS.match(entry))
             left, right = not (joined or entry[0] == "*"), not (joined or entry[-1] == "*")
             pattern = " " * left + _folded(entry.strip("*")) + " " * right
             patterns[pattern] = (int(left), int(right), meaning)
-    return AhoCorasick(patterns, MatchKind.LeftmostLongest), list(patterns.values())
+    matcher = AhoCorasick(patterns, implementation=Implementation.DFA)
+    return matcher, list(patterns.values())
