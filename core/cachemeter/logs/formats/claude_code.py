@@ -1,0 +1,80 @@
+"""Claude Code's transcripts, and its `stream-json` output.
+
+One response is several rows whose output grows, and a resumed session repeats earlier rows in
+a new file. All share the message's id, and the one with the most output is kept.
+"""
+
+from cachemeter.logs.formats.base import FLAG, NUMBER, TEXT, TIME, Format, Record
+from cachemeter.logs.formats.usage.anthropic import ANTHROPIC, per_call, with_side_calls
+from cachemeter.logs.sql import select_list
+
+_MESSAGE = {"id": TEXT, "model": TEXT, "stop_reason": TEXT, "usage": ANTHROPIC.shape}
+# Exact spellings, since many tables have a session id. The last three are the other files that
+# lie among the transcripts.
+_MARKS = (
+    {"sessionId", "parentUuid"},
+    {"type", "leafUuid"},
+    {"type", "messageId", "snapshot"},
+    {"type", "operation", "sessionId"},
+    {"type", "session_id", "parent_tool_use_id"},
+    {"type", "subtype", "session_id", "tools"},
+    {"agentType"},
+    {"entries", "originalPath"},
+    {"display", "pastedContents"},
+)
+
+
+def _recognises(record: Record) -> bool:
+    if any(keys <= record.fields.keys() for keys in _MARKS):
+        return len(record.fields) < 8 or "agentType" not in record.fields or record.has("uuid")
+    return record.has("message.usage.input_tokens") and record.get("type") != "message_start"
+
+
+# A subagent's responses are also echoed in its parent's file, as progress.
+_RESPONSES = """
+    SELECT * EXCLUDE (reply), reply.* FROM (
+        SELECT * EXCLUDE (message, data), coalesce(agentId, data.agentId) AS agent,
+            data.message.message.id IS NOT NULL AS is_echo,
+            if(is_echo, data.message.message, message) AS reply
+        FROM records
+    )
+"""
+_COLUMNS = {
+    **ANTHROPIC.values,
+    "request_id": "coalesce(nullif(id, ''), requestId, uuid)",
+    "timestamp": "timestamp",
+    "model": "model",
+    "conversation_id": "coalesce(sessionId, session_id)",
+    "thread_id": """CASE
+        WHEN isSidechain OR is_echo THEN coalesce(agent, 'sidechain-' || file_id)
+        ELSE coalesce(agent, parent_tool_use_id)
+    END""",
+    "project_id": "cwd",
+    "project_name": "cwd",
+    "client": "concat('claude-code', '/' || version)",
+    "termination_reason": "stop_reason",
+    "succeeded": "true",
+    "reported_cost": "costUSD",
+    "preference": "usage.output_tokens - if(is_echo, 0.2, if(isSidechain, 0.1, 0))",
+    # A synthetic message is a notice that Claude Code wrote itself.
+    "kind": f"CASE WHEN model = '<synthetic>' OR NOT ({ANTHROPIC.applies}) THEN 'other' END",
+}
+
+FORMAT = Format(
+    name="claude-code",
+    recognises=_recognises,
+    priority=20,
+    columns={
+        **dict.fromkeys(("uuid", "requestId", "sessionId", "agentId", "cwd", "version"), TEXT),
+        **dict.fromkeys(("session_id", "parent_tool_use_id"), TEXT),
+        "timestamp": TIME,
+        "isSidechain": FLAG,
+        "costUSD": NUMBER,
+        "message": _MESSAGE,
+        "data": {"agentId": TEXT, "message": {"message": _MESSAGE}},
+    },
+    sql=f"""
+        SELECT file_id, line, {select_list(per_call(_COLUMNS))}
+        FROM ({with_side_calls(_RESPONSES)})
+    """,
+)

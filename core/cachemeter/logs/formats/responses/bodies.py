@@ -1,0 +1,99 @@
+"""Finding the response in a record, whether it stands alone or is wrapped."""
+
+from cachemeter.logs.formats.base import JSON, NUMBER, TEXT, TIME, Shape
+
+_BODY: dict[str, Shape] = {
+    **dict.fromkeys(("id", "responseId", "response_id", "object", "status"), TEXT),
+    **dict.fromkeys(("model", "modelVersion", "model_version", "service_tier"), TEXT),
+    **dict.fromkeys(("created", "created_at", "createTime", "create_time", "completed_at"), TEXT),
+    **dict.fromkeys(("usage", "usageMetadata", "usage_metadata", "error"), JSON),
+    "stop_reason": TEXT,
+    "choices": [{"finish_reason": TEXT}],
+    "candidates": [{"finishReason": TEXT, "finish_reason": TEXT}],
+}
+_MESSAGE: dict[str, Shape] = {"id": TEXT, "model": TEXT, "stop_reason": TEXT, "usage": JSON}
+
+SHAPE: dict[str, Shape] = {
+    **_BODY,
+    **dict.fromkeys(("timestamp", "created", "created_at"), TIME),
+    **dict.fromkeys(("type", "request_id", "custom_id", "key", "processed_time"), TEXT),
+    **dict.fromkeys(("modelId", "stopReason", "status_code", "time", "ts", "date"), TEXT),
+    "usage_info": JSON,
+    "x_groq": {"usage": JSON},
+    "metrics": {"latencyMs": NUMBER},
+    "ResponseMetadata": {"RequestId": TEXT},
+    "response": {**_BODY, "status_code": TEXT, "body": _BODY},
+    "result": {"type": TEXT, "message": _MESSAGE, "error": JSON},
+    "message": _MESSAGE,
+    "delta": JSON,
+    "interaction": {"id": TEXT, "model": TEXT, "created": TEXT, "usage": JSON},
+}
+_PLACES = ("response.body", "response", "result.message", "message", "interaction", "")
+
+
+def _found(*names: str, read: str = "{}") -> str:
+    """The first of the fields that has a value, looking in the innermost body first."""
+    paths = []
+    for place in _PLACES:
+        shape = SHAPE
+        for key in filter(None, place.split(".")):
+            shape = shape[key]  # type: ignore[assignment]
+        paths += [f"r.{place}.{name}".replace("..", ".") for name in names if name in shape]
+    return f"coalesce({', '.join(read.format(path) for path in paths)})"
+
+
+def _described(error: str) -> str:
+    """An error's code, since its message may quote the prompt."""
+    return f"""CASE json_type({error})
+        WHEN 'OBJECT' THEN coalesce(
+            {error} ->> '$.error.type', {error} ->> 'status', {error} ->> 'code',
+            {error} ->> 'type', CASE WHEN {error} <> '{{}}' THEN 'error' END)
+        WHEN 'VARCHAR' THEN nullif({error} ->> '$', '')
+    END"""
+
+
+def unwrapped(records: str, logged: str) -> str:
+    """SQL for each record's response, with the struct `logged` of what was noted beside it."""
+    created = _found("created", "created_at", "createTime", "create_time", read="utc_time({})")
+    return f"""
+        SELECT
+            file_id, line, {logged} AS logged, r.type,
+            {_found("object")} AS object,
+            nullif(coalesce(
+                {_found("id", "responseId", "response_id")},
+                r.request_id, r.ResponseMetadata.RequestId
+            ), '') AS id,
+            coalesce(
+                r.timestamp, {created}, utc_time(r.processed_time),
+                utc_time(r.time), utc_time(r.ts), utc_time(r.date)
+            ) AS timestamp,
+            nullif({_found("model", "modelVersion", "model_version", "modelId")}, '') AS model,
+            {_found("service_tier")} AS service_tier,
+            coalesce(
+                {_found("usage", "usageMetadata", "usage_metadata", "usage_info")}, r.x_groq.usage,
+                -- The last event of a Converse stream.
+                CASE WHEN contains(r.metadata, '"inputTokens"') THEN r.metadata -> 'usage' END
+            ) AS usage_json,
+            try_cast(coalesce(
+                r.response.status_code, r.status_code, if(r.status GLOB '[1-5]*', r.status, NULL)
+            ) AS DOUBLE) AS status,
+            coalesce(r.result.type, {_found("status", read="if({0} GLOB '[a-zA-Z]*', {0}, NULL)")})
+                AS outcome,
+            {_described(f"coalesce({_found('error')}, r.result.error)")} AS error,
+            lower(coalesce(
+                {_found("stop_reason", "stopReason")},
+                {_found("choices", read="{}[1].finish_reason")},
+                {_found("candidates", read="coalesce({0}[1].finishReason, {0}[1].finish_reason)")},
+                r.delta ->> 'stop_reason'
+            )) AS finish,
+            coalesce(
+                r.metrics.latencyMs,
+                epoch_ms({_found("completed_at", read="utc_time({})")}) - epoch_ms({created})
+            ) AS total_ms,
+            -- A batch's results say that their service tier is the default.
+            r.custom_id IS NOT NULL AND coalesce(r.response.status_code, r.result.type, r.error)
+                IS NOT NULL
+            OR r.response.usageMetadata IS NOT NULL AND r.timestamp IS NULL
+                AND coalesce(r.key, r.processed_time) IS NOT NULL AS is_batch
+        FROM {records} AS r
+    """

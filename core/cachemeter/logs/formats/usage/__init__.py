@@ -1,0 +1,1 @@
+"""Providers' usage objects, each mapped once for every format that embeds one."""
