@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cachemeter.prompts.analysis import analyze
     from cachemeter.replays.run import replay
     from cachemeter.reports.estimate.files import save_study
+    from cachemeter.reports.misses.report import log_report
 
 __all__ = [
     "InputError",
@@ -27,6 +28,7 @@ __all__ = [
     "estimate",
     "forecast",
     "load_logs",
+    "log_report",
     "open_study",
     "replay",
     "save_study",
@@ -49,6 +51,7 @@ _HOMES = {
     "sensitivity": "estimates.sensitivity",
     "save_study": "reports.estimate.files",
     "load_logs": "logs.load",
+    "log_report": "reports.misses.report",
     "replay": "replays.run",
 }
 

@@ -32,6 +32,7 @@ th:first-child, td:first-child { text-align: left; }
 @dataclass(frozen=True)
 class Heading:
     text: str
+    level: int = 2
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,8 @@ def _render(block: Block) -> str:
             return f"<p>{escape(block)}</p>"
         case list():
             return f"<ul>{''.join(f'<li>{escape(item)}</li>' for item in block)}</ul>"
-        case Heading(text):
-            return f"<h2>{escape(text)}</h2>"
+        case Heading(text, level):
+            return f"<h{level}>{escape(text)}</h{level}>"
         case Figures(values):
             pairs = (f"<dt>{escape(name)}</dt><dd>{escape(v)}</dd>" for name, v in values.items())
             return f"<dl>{''.join(f'<div>{pair}</div>' for pair in pairs)}</dl>"

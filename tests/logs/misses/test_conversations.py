@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cachemeter import InputError
-from cachemeter.logs.misses.conversations import missed_requests, timeline
+from cachemeter.logs.misses.conversations import missed_list, timeline
 from tests.logs.misses.turns import causes_in, misses_in, turn
 from tests.logs.tables import RATES, logs_of
 
@@ -141,12 +141,12 @@ def test_unpriced_tokens_are_counted_beside_the_cost():
 def test_the_timeline_has_every_turn_of_every_thread():
     rows = [FIRST, turn(250, 0, 3_000, thread_id="a"), turn(400, 0, 11_000)]
     selection = logs_of(*rows).select(time_range="1m")
-    turns = timeline(selection, "c").turns
+    turns = timeline(selection, "c").rows
     assert [(t["thread_id"], t["turn"], t["pause_seconds"], t["cause"]) for t in turns] == [
         (None, 1, None, None),
         ("a", 1, None, None),
         (None, 2, 400, "expired"),
     ]
-    assert missed_requests(selection)[["row_id", "previous_row_id"]].values.tolist() == [[2, 0]]
+    assert missed_list(selection).frame()[["row_id", "previous_row_id"]].values.tolist() == [[2, 0]]
     with pytest.raises(InputError, match="has no requests"):
         timeline(selection, "nobody")

@@ -22,6 +22,10 @@ class Cause(StrEnum):
         return _WORDING[self].label
 
     @property
+    def tagged(self) -> str:
+        return f"{self.label} (inferred)" if self.inferred else self.label
+
+    @property
     def advice(self) -> str:
         return _WORDING[self].advice
 

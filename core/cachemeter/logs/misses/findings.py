@@ -1,6 +1,6 @@
 """Each loss put into words, with the filters that lead to its rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from cachemeter.common.formatting import count, counted, duration, percent
@@ -47,14 +47,18 @@ def drop_finding(
         f"At that moment {name} changed from {before} to {after}."
         for name, before, after in changes_at(selection, drop)
     ]
-    label = f"From {_moment(since)}" + (f" to {_moment(until)}" if until else "")
+    window = selection.window
+    filters = _filters(drop.route)
+    filters["start"] = in_zone(max(drop.since, window.start or drop.since), zone)
+    if ends := [end for end in (drop.until, selection.filters.end and window.end) if end]:
+        filters["end"] = in_zone(min(ends), zone)
     return Finding(
         Cause.HIT_RATE_DROPPED,
         drop.route,
         loss,
         title,
         " ".join(sentences),
-        _filters(drop.route, label, *drop.condition("finding")),
+        filters,
         since,
         until,
         {"hit_rate_before": drop.usual_rate, "hit_rate": rate},
@@ -72,8 +76,8 @@ def conversation_finding(selection: Selection, group: MissGroup, drops: Sequence
             f"{duration(group.lifetime_seconds)}. "
             f"The median pause was {duration(group.median_pause_seconds or 0)}."
         )
-        if group.within_long_lifetime:
-            detail += f" The long lifetime would have covered {group.within_long_lifetime:,}."
+        if covered := group.within_long_lifetime / (loss.requests or 1):
+            detail += f" The long lifetime would have covered {percent(covered, 0)} of them."
     else:
         detail = f"{subject} {_WHAT_HAPPENED[cause]}, and {missed}."
     in_drop, parameters = which_drop([drop for drop in drops if drop.route == group.route])
@@ -111,7 +115,9 @@ def fault_finding(selection: Selection, fault: Fault, drops: Sequence[Drop]) -> 
     return Finding(fault.cause, route, fault.loss, title, detail, filters, figures=figures)
 
 
-def _filters(route: Route, label: str, sql: str, parameters: dict[str, object]) -> FilterOptions:
+def _filters(
+    route: Route, label: str = "", sql: str = "", parameters: Mapping[str, object] = {}
+) -> FilterOptions:
     filters: FilterOptions = {"where": {"key": route.key_id, "model": route.model}}
     if sql:
         filters["subset"] = Subset(label, sql, tuple(parameters.items()))

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from threading import Lock
 from weakref import WeakKeyDictionary
 
-from cachemeter.logs.misses.terms import MISS_COST, RULE_NAME, SERVED, WRITTEN
+from cachemeter.logs.misses.terms import IN_CONVERSATION, MISS_COST, RULE_NAME, WRITTEN
 from cachemeter.logs.queries.profile import Profile
 from cachemeter.logs.store import LogStore
 from cachemeter.pricing.cache_rules import cache_rules
@@ -51,14 +51,14 @@ WITH turns AS (
            coalesce(step, if(automatic, greatest(minimum, {_UNKNOWN_STEP_TOKENS}),
                              {_FRAMING_TOKENS})) AS allowance
     FROM requests LEFT JOIN cache_rules ON rule_name = {RULE_NAME}
-    WHERE conversation_id IS NOT NULL AND bucket_seconds IS NULL AND {SERVED}
+    WHERE {IN_CONVERSATION}
 ),
 pairs AS (
     SELECT row_id, rule_name, minimum, lifetime, long_lifetime, input_tokens,
            lag(row_id) OVER thread AS previous_row_id,
            lag(leaves) OVER thread AS left_tokens,
            lag(cache) OVER thread <> cache AS model_changed,
-           epoch(timestamp) - epoch(lag(timestamp) OVER thread) AS pause_seconds,
+           epoch(timestamp - lag(timestamp) OVER thread) AS pause_seconds,
            -- Reads renew an entry for the lifetime that it was written with.
            coalesce(lag(wrote_long IGNORE NULLS) OVER thread, wrote_long, false) AS lives_long,
            least(left_tokens, input_tokens) - cache_read_tokens AS missed_tokens,

@@ -14,6 +14,7 @@ SERVED = f"""
     ))
 """
 REPORTS_CACHE = f"(cache_read_tokens IS NOT NULL AND {SERVED})"
+IN_CONVERSATION = f"(conversation_id IS NOT NULL AND bucket_seconds IS NULL AND {SERVED})"
 REQUESTS = "CASE WHEN count(requests) = count(*) THEN coalesce(sum(requests), 0) END"
 
 

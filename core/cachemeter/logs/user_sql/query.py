@@ -11,12 +11,14 @@ import re
 import subprocess
 import sys
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from threading import Event, Timer
 from typing import IO, TYPE_CHECKING, Any
 
 from cachemeter.common.errors import InputError, InputTooLargeError
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.sql import identifier
+from cachemeter.logs.table import COLUMNS
 from cachemeter.logs.user_sql.shapes import Limits, SqlResult
 
 if TYPE_CHECKING:
@@ -65,7 +67,7 @@ def run_sql(selection: Selection, query: str, limits: Limits | None = None) -> S
             timer.cancel()
             worker.kill()
     if isinstance(outcome, SqlResult):
-        return outcome
+        return replace(outcome, echo=selection.echo())
     if timed_out.is_set():
         raise limits.out_of_time()
     raise outcome or InputError("The query stopped without an answer. It may be out of memory.")
@@ -75,8 +77,13 @@ def sql_frame(selection: Selection, query: str, limits: Limits) -> "pd.DataFrame
     """The whole result or an error, since a DataFrame cannot show that it was cut short."""
     result = run_sql(selection, query, limits)
     if result.truncated:
-        raise InputTooLargeError(f"The result has over {limits.rows:,} rows. Raise `max_rows`.")
+        raise limits.out_of_rows()
     return result.frame()
+
+
+def column_list() -> SqlResult:
+    rows = [(name, column.type, column.meaning) for name, column in COLUMNS.items()]
+    return SqlResult(["column", "type", "meaning"], rows, False, frozenset())
 
 
 def _serve(

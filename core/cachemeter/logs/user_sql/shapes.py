@@ -2,11 +2,12 @@
 
 import json
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
-from cachemeter.common.errors import InputError
+from cachemeter.common.errors import InputError, InputTooLargeError
 from cachemeter.common.formatting import duration
 
 if TYPE_CHECKING:
@@ -28,6 +29,9 @@ class Limits:
             if not (isinstance(value, int | float) and least <= value <= most):
                 raise InputError(f"`max_{name}` must be a number from {least} to {most:,}.")
 
+    def out_of_rows(self) -> InputError:
+        return InputTooLargeError(f"The result has over {self.rows:,} rows. Raise `max_rows`.")
+
     def out_of_time(self) -> InputError:
         return InputError(f"The query was stopped at the limit of {duration(self.seconds)}.")
 
@@ -45,6 +49,7 @@ class SqlResult:
     """There were more rows than the limit."""
     nested: frozenset[int]
     """The positions of the columns that hold lists or objects, as JSON text."""
+    echo: Mapping[str, Any] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         def cell(position: int, value: Any) -> object:
@@ -55,7 +60,7 @@ class SqlResult:
             return _finite(value) if isinstance(value, float) else value
 
         rows = [{name: cell(i, row[i]) for i, name in enumerate(self.columns)} for row in self.rows]
-        return {"columns": self.columns, "rows": rows, "truncated": self.truncated}
+        return {**self.echo, "columns": self.columns, "rows": rows, "truncated": self.truncated}
 
     def frame(self) -> "pd.DataFrame":
         import pandas as pd

@@ -1,0 +1,144 @@
+"""The `logs` commands that go beyond totals: misses, sql, reprice and report."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cachemeter.cli.console import JsonFlag, print_json, read_argument, say
+from cachemeter.cli.log_filters import with_selection
+from cachemeter.cli.log_insight_output import (
+    print_missed,
+    print_misses,
+    print_repricing,
+    print_sql,
+    print_timeline,
+    print_why,
+)
+from cachemeter.cli.log_output import OutputOption, note
+from cachemeter.cli.log_output import report as present
+from cachemeter.common.errors import InputError, fields_named, quoted
+from cachemeter.common.files import MIB, replacing
+
+if TYPE_CHECKING:
+    from cachemeter.logs.queries.selection import Selection
+
+commands = typer.Typer()
+
+
+@commands.command()
+@with_selection
+def misses(
+    selection: "Selection",
+    requests: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="List the N costliest misses within conversations."),
+    ] = None,
+    conversation: Annotated[
+        str | None, typer.Option(metavar="ID", help="Show one conversation turn by turn.")
+    ] = None,
+    why: Annotated[
+        str | None,
+        typer.Option(metavar="REQUEST_ID", help="Analyse its body against the one before it."),
+    ] = None,
+    json: JsonFlag = False,
+    output: OutputOption = None,
+) -> None:
+    """Why the cache missed, what that cost, and what to do first."""
+    from cachemeter.logs.misses.analysis import find_misses
+    from cachemeter.logs.misses.conversations import missed_list, timeline
+
+    if sum(choice is not None for choice in (requests, conversation, why)) > 1:
+        raise InputError("Give only one of `requests`, `conversation` and `why`.")
+    if why is not None:
+        if output:
+            raise InputError("`why` gives no table for `output`. Use `json`.")
+        print_why(selection, why, json)
+    elif conversation is not None:
+        present(selection, timeline(selection, conversation), print_timeline, json, output)
+    elif requests is not None:
+        with fields_named(lambda _: "requests"):
+            missed = missed_list(selection, requests)
+        present(selection, missed, print_missed, json, output)
+    else:
+        present(selection, find_misses(selection), print_misses, json, output)
+
+
+@commands.command()
+@with_selection
+def sql(
+    selection: "Selection",
+    query: Annotated[
+        str | None,
+        typer.Option("--query", "-q", metavar="SQL", help="A SELECT over the table `requests`."),
+    ] = None,
+    query_file: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The query in a file; - is standard input.")
+    ] = None,
+    max_rows: Annotated[int, typer.Option(metavar="N", help="The most rows to give.")] = 100_000,
+    max_seconds: Annotated[float, typer.Option(metavar="N", help="The time limit.")] = 30,
+    max_memory_mib: Annotated[int, typer.Option(metavar="N", help="The memory limit.")] = 2_048,
+    json: JsonFlag = False,
+    output: OutputOption = None,
+) -> None:
+    """Run your own read-only SQL. With no query, list the table's columns."""
+    from cachemeter.logs.user_sql.query import column_list, run_sql
+    from cachemeter.logs.user_sql.shapes import Limits
+
+    if query_file is not None:
+        if query is not None:
+            raise InputError("Give `query` or `query_file`, not both.")
+        query = read_argument(query_file, MIB)
+    limits = Limits(max_rows, max_seconds, max_memory_mib)
+    result = column_list() if query is None else run_sql(selection, query, limits)
+    if result.truncated and output:
+        raise limits.out_of_rows()
+    present(selection, result, print_sql, json, output)
+    if result.truncated:
+        note(f"These are the first {max_rows:,} rows. --max-rows gives more.")
+
+
+@commands.command()
+@with_selection
+def reprice(
+    selection: "Selection",
+    to: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="The model to bill the requests on.")
+    ] = None,
+    to_rate_card: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The rate card to bill them on.")
+    ] = None,
+    json: JsonFlag = False,
+    output: OutputOption = None,
+) -> None:
+    """Bill the same requests on another model or rate card."""
+    from cachemeter.logs.reprice import reprice
+
+    own_names = {"model": "to", "rate_card": "to_rate_card"}
+    with fields_named(lambda field: own_names.get(field, field)):
+        repricing = reprice(selection, to, to_rate_card)
+    present(selection, repricing, print_repricing, json, output)
+
+
+@commands.command()
+@with_selection
+def report(
+    selection: "Selection",
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="The HTML file to write.")
+    ] = Path("cachemeter-report.html"),
+    json: JsonFlag = False,
+) -> None:
+    """Write the overview and findings as one HTML file, with no prompt text in it."""
+    from cachemeter.reports.misses.report import selection_report
+
+    # A slip such as `-o logs.jsonl` must not replace a log.
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"`output` must end in .html, and {quoted(output, 200)} does not.")
+    page = selection_report(selection)
+    with replacing(output) as draft:
+        draft.write_text(page, encoding="utf-8")
+    if json:
+        print_json(selection.echo() | {"report": str(output)})
+    else:
+        say(f"Wrote {output}")

@@ -1,0 +1,1 @@
+"""Misses, repricing and the log report, as tables, charts and HTML."""

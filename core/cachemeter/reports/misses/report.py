@@ -1,0 +1,106 @@
+"""The overview and findings of a selection as one HTML file. It holds no prompt text."""
+
+from collections.abc import Iterator
+from typing import Unpack
+
+import pandas as pd
+
+from cachemeter.common.formatting import counted
+from cachemeter.logs.explorer import Logs
+from cachemeter.logs.misses.analysis import find_misses
+from cachemeter.logs.misses.evidence import hit_rate_trend
+from cachemeter.logs.queries.dimensions import find_dimension
+from cachemeter.logs.queries.filters import FilterOptions
+from cachemeter.logs.queries.overview import overview
+from cachemeter.logs.queries.selection import Selection
+from cachemeter.logs.queries.series import timeseries
+from cachemeter.logs.queries.summary import summarise
+from cachemeter.reports.html import Block, Figures, Heading, Picture, html_report
+from cachemeter.reports.log_charts import COLOURED_GROUPS, series_chart, spend_change_chart
+from cachemeter.reports.log_tables import Table, summary_table
+from cachemeter.reports.misses.charts import trend_chart
+from cachemeter.reports.misses.tables import basis, cause_table
+
+_MOST_FINDINGS = 10
+_MOST_MODELS = 15
+_FIGURES_BY_MODEL = ("Model", "Spend", "Unpriced", "Requests", "Hit rate", "Net saving")
+
+
+def log_report(logs: Logs, **filters: Unpack[FilterOptions]) -> str:
+    """The overview and findings as a self-contained HTML page."""
+    return selection_report(logs.select(**filters))
+
+
+def selection_report(selection: Selection) -> str:
+    return html_report("LLM spend and cache report", _blocks(selection))
+
+
+def _blocks(selection: Selection) -> Iterator[Block]:
+    result = overview(selection)
+    yield _scope(selection)
+    yield result.headline()
+    if not result.totals.rows:
+        return
+    figures = result.figures()
+    yield Figures({figure.label: figure.value for figure in figures})
+    changes = [f"{figure.label} {figure.change}" for figure in figures if figure.change]
+    if result.comparison and changes:
+        yield f"Changes {result.comparison.describe()}: {'; '.join(changes)}."
+    yield from _findings(selection)
+
+    yield Heading("Spend")
+    for currency in result.totals.cost if selection.profile.extent else ():
+        spend = timeseries(
+            selection, "cost", None, "model", COLOURED_GROUPS, fill=True, currency=currency
+        )
+        yield Picture(series_chart(spend), f"Spend in {currency} over time, by model")
+    models = summary_table(summarise(selection, "model"))
+    shown = [column for column in models.columns if column.header.startswith(_FIGURES_BY_MODEL)]
+    yield _text_frame(Table(shown, models.blank)).head(_MOST_MODELS)
+    if (others := len(shown[0].values) - _MOST_MODELS) > 0:
+        yield f"The table leaves out {counted(others, 'smaller model')}."
+    for change in result.comparison.spend_change if result.comparison else ():
+        yield result.explain(change)
+        yield Picture(spend_change_chart(change), "The change in spend, by cause")
+        yield from change.notes
+
+    loaded = selection.store.report
+    left_out = (
+        f"Left out when loading: {counted(loaded.rejected_rows, 'unreadable row')} "
+        f"and {counted(loaded.duplicate_rows, 'duplicate')}."
+    )
+    details = [f"{figure.label}: {figure.detail}." for figure in figures if figure.detail]
+    yield from (Heading("How to read the figures"), [*details, *result.notes, left_out])
+
+
+def _findings(selection: Selection) -> Iterator[Block]:
+    misses = find_misses(selection)
+    yield from (Heading("Cache misses"), misses.headline())
+    if misses.causes:
+        yield _text_frame(cause_table(misses))
+    yield " ".join(misses.notes)
+    for rank, finding in enumerate(misses.findings[:_MOST_FINDINGS], start=1):
+        yield Heading(f"{rank}. {finding.title}", level=3)
+        yield f"Cost: {finding.amount} ({basis(finding.cause).lower()}). {finding.detail}"
+        yield finding.cause.advice
+        if finding.since:
+            drawing = trend_chart(hit_rate_trend(selection, finding), finding)
+            yield Picture(drawing.chart(), drawing.description)
+    if len(misses.findings) > _MOST_FINDINGS:
+        yield f"These are the {_MOST_FINDINGS} findings worth most. The table covers them all."
+
+
+def _scope(selection: Selection) -> str:
+    given = selection.filters
+    named = {"model": given.model, "key": given.key_id, "project": given.project_id}
+    filters = [given.subset.label.lower()] if given.subset else []
+    for name, values in (*named.items(), ("status", given.status), *given.where):
+        dimension = find_dimension(name, "where")
+        if labels := [dimension.describe(value, selection.profile) for value in values]:
+            filters.append(f"{name} {' or '.join(labels)}")
+    only = f" Only {'; '.join(filters)}." if filters else ""
+    return f"Period: {selection.window.describe()}.{only}"
+
+
+def _text_frame(table: Table) -> pd.DataFrame:
+    return pd.DataFrame(table.rows, columns=[column.header for column in table.columns])
