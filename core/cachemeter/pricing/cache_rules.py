@@ -74,6 +74,12 @@ def cache_rules(provider_id: str, model_id: str) -> CacheRules:
     return CacheRules(**facts, sources=tuple(dict.fromkeys(entry.source for entry in entries)))
 
 
+def minimum_range(family: str) -> tuple[int, int]:
+    """The least and the greatest minimum prefix in a family of models, such as `claude`."""
+    known = [e.minimum_prefix_tokens for e in _entries() if e.models.pattern.startswith(family)]
+    return min(filter(None, known)), max(filter(None, known))
+
+
 @cache
 def _entries() -> list[_Entry]:
     text = (DATA_DIR / "cache_rules.toml").read_text(encoding="utf-8")

@@ -1,0 +1,194 @@
+"""Per-request text that stands ahead of stable text, and moving it to the end."""
+
+import re
+from bisect import bisect_left
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+
+from cachemeter.prompts.bodies import Prompt
+from cachemeter.prompts.bodies.dialect import Body, at
+from cachemeter.prompts.bodies.prompt import write
+from cachemeter.prompts.causes.cause import HOSTILE_ORDERING, MAX_EVIDENCE, Cause, Clue, Fixed
+from cachemeter.prompts.sample import Sample, Value, named
+from cachemeter.prompts.segments import Segment
+from cachemeter.prompts.text.blocks import is_furniture
+from cachemeter.prompts.text.cuts import Cut, cuts_for, whole_document
+from cachemeter.prompts.text.spans import Cover
+from cachemeter.prompts.tokens import utf8_size
+
+# Stable bytes after a value that are too few to matter, such as a closing cue.
+_FEW_BYTES, _FEW_BYTES_IN_A_SHORT_PROMPT = 48, 12
+_CUE = re.compile(r"\n[^\n]{1,24}:\s*\Z")
+_NEXT_WORD = re.compile(r"\s*+\S{0,40}")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """For one request, in offsets into its whole text."""
+
+    early: list[Cut]
+    """Per-request text with stable text after it."""
+    tail: int
+    """Where the per-request text that already comes last begins."""
+
+
+def plan_moves(sample: Sample) -> list[Plan]:
+    plans = []
+    for prompt, values, end in zip(sample.prompts, sample.values, sample.prefix_ends, strict=True):
+        cuts = _cuts(prompt, values)
+        # Later requests will have history after them, even if this one has none yet.
+        count = len(cuts) if sample.is_conversation else _count_early(prompt, cuts, end)
+        plans.append(Plan(cuts[:count], cuts[count].start if count < len(cuts) else end))
+    return plans
+
+
+def move_values(sample: Sample, plans: list[Plan], own_block: bool) -> Fixed:
+    if not any(plan.early for plan in plans):
+        return Fixed(sample)
+    # In a transcript that grows, the part after the shared text is the next request's prefix.
+    pairs = list(zip(sample.prompts, plans, strict=True))
+    keeps_tail_last = all(plan.tail < len(prompt.text) for prompt, plan in pairs)
+    prompts = [
+        prompt.edited(partial(_move, prompt, plan, keeps_tail_last, own_block))
+        if plan.early
+        else prompt
+        for prompt, plan in pairs
+    ]
+    has_turns = any(prompt.last_turn < len(prompt.segments) for prompt in sample.prompts)
+    cause = Cause(
+        HOSTILE_ORDERING,
+        "A per-request value comes before stable content",
+        "A cache reuses a prompt only up to the first thing that differs, so the stable text "
+        "after this is processed again on every request.",
+        "Move the lines that hold per-request values, labels and all, to the end of "
+        + ("the last turn, so that the history stays cached too." if has_turns else "the prompt."),
+        _clues(sample, plans[0]),
+        moves_text=True,
+    )
+    return Fixed(sample.of(prompts), [cause])
+
+
+def _cuts(prompt: Prompt, values: list[Value]) -> list[Cut]:
+    if not values:
+        return []
+    cover, cuts = Cover((value.start, value.end) for value in values), []
+    for index in range(prompt.index_at(values[0].start), prompt.index_at(cover.spans[-1][1]) + 1):
+        segment, start, end = prompt.segments[index], prompt.starts[index], prompt.end_of(index)
+        spans = [(a - start, b - start) for a, b in cover.within(start, end)]
+        if not spans or segment.kind in ("reasoning", "sealed"):
+            continue
+        if segment.kind == "text" or segment.role == "tools":
+            found = cuts_for(segment.text, spans, is_tool=segment.role == "tools")
+            cuts += [Cut(start + a, start + b, *rest) for a, b, *rest in found]  # type: ignore[arg-type]
+        elif segment.role in ("user", "system"):
+            cuts.append(Cut(start, end, segment.text))
+    return cuts
+
+
+def _count_early(prompt: Prompt, cuts: list[Cut], end: int) -> int:
+    """How many of the cuts have enough stable text after them to be worth moving."""
+    stable_before = end - sum(cut.end - cut.start for cut in cuts)
+    stable_after = 0.0
+    for index in reversed(range(len(cuts))):
+        piece = prompt.text[cuts[index].end : end]
+        stable_before -= len(piece)
+        is_slight = len(piece) < 8 * _FEW_BYTES and is_furniture(piece)
+        stable_after += utf8_size(piece.strip()) / (4 if is_slight else 1)
+        if stable_after >= min(_FEW_BYTES, max(_FEW_BYTES_IN_A_SHORT_PROMPT, stable_before / 4)):
+            return index + 1
+        end = cuts[index].start
+    return 0
+
+
+def _move(prompt: Prompt, plan: Plan, keeps_tail_last: bool, own_block: bool, body: Body) -> None:
+    by_segment = groupby(plan.early, key=lambda cut: prompt.index_at(cut.start))
+    edits = [(index, list(cuts)) for index, cuts in by_segment]
+    if prompt.is_text:
+        body["prompt"] = _rearranged(
+            prompt.text, plan.early, plan.tail if keeps_tail_last else None
+        )
+        return
+    blocks = [at(prompt.body, s.keys) for i, _ in edits if _is_block(s := prompt.segments[i])]
+    context = "\n".join(
+        _passage(cuts, _tool_name(prompt.segments[index]))
+        for index, cuts in edits
+        if not _is_block(prompt.segments[index])
+    )
+    for index, cuts in edits:
+        segment, start = prompt.segments[index], prompt.starts[index]
+        if not _is_block(segment):
+            write(body, segment, _without(prompt.text, cuts, start, prompt.end_of(index)))
+    emptied = [s for i, _ in edits if _is_block(s := prompt.segments[i]) or _is_blank(body, s)]
+    for segment in reversed(emptied):
+        prompt.dialect.remove(body, segment)
+    prompt.dialect.add_to_last_turn(body, [*blocks, *filter(None, [context])], own_block)
+
+
+def _is_block(segment: Segment) -> bool:
+    return segment.kind != "text" and segment.role != "tools"
+
+
+def _is_blank(body: Body, segment: Segment) -> bool:
+    return segment.kind == "text" and not at(body, segment.keys).strip()
+
+
+def _tool_name(segment: Segment) -> str:
+    name = re.search(r'"name":"([^"]*)"', segment.text) if segment.role == "tools" else None
+    return f"For the tool {name[1]}: " if name else ""
+
+
+def _without(text: str, cuts: list[Cut], start: int, end: int) -> str:
+    starts, ends = [start, *(cut.end for cut in cuts)], [*(cut.start for cut in cuts), end]
+    rest = "".join(text[a:b] for a, b in zip(starts, ends, strict=True))
+    return rest.rstrip() if cuts and cuts[-1].end >= end else rest
+
+
+def _passage(cuts: list[Cut], label: str = "") -> str:
+    """The moved text: lines as they were, and JSON members in an object."""
+    lines = []
+    for is_member, group in groupby(cuts, key=lambda cut: cut.is_member):
+        moved = [cut.moved for cut in group if cut.moved]
+        lines += [f"{label}{{{', '.join(moved)}}}"] if is_member else moved
+    return "\n".join(lines)
+
+
+def _rearranged(text: str, cuts: list[Cut], tail: int | None) -> str:
+    if all(cut.is_member for cut in cuts) and (document := whole_document(text)):
+        rest = _without(text, cuts, 0, document.end - 1)
+        members = ", ".join(cut.moved for cut in cuts)
+        kept = rest.rstrip()
+        comma = "" if kept.endswith(("{", "[")) else ", "
+        added = members if document.is_object else f"{{{members}}}"
+        return f"{kept}{comma}{added}{rest[len(kept) :]}{text[document.end - 1 :]}"
+    if tail is None or not (tail == 0 or text[tail - 1] == "\n") or _is_in_json(text, tail):
+        cue = _CUE.search(text, max(cuts[-1].end, len(text) - 80))
+        tail = cue.start() + 1 if cue else len(text)
+    newline = "\r\n" if "\r\n" in text[:tail] else "\n"
+    parts = [_without(text, cuts, 0, tail).rstrip(), _passage(cuts), text[tail:]]
+    ending = newline if text.endswith("\n") and tail == len(text) else ""
+    return (newline * 2).join(filter(None, parts)) + ending
+
+
+def _is_in_json(text: str, offset: int) -> bool:
+    return text[offset : offset + 200].lstrip().startswith(('"', "'", ",")) or text[
+        max(0, offset - 200) : offset
+    ].rstrip().endswith((",", "{", "["))
+
+
+def _clues(sample: Sample, plan: Plan) -> list[Clue]:
+    text, values = sample.prompts[0].text, sample.values[0]
+    early = values[: max(1, bisect_left(values, (plan.tail,)))]
+    clues: list[Clue] = []
+    for value in early:
+        start, end, kind, label = named(text, value)
+        if start == end:
+            word = _NEXT_WORD.match(text, start)
+            end, label = word.end() if word else end, "Other requests have more text ahead of this"
+        if clues and start < clues[-1].end:
+            clues[-1] = clues[-1]._replace(end=max(end, clues[-1].end))
+        elif len(clues) == MAX_EVIDENCE:
+            break
+        else:
+            clues.append(Clue(0, start, end, kind, label))
+    return clues

@@ -1,0 +1,180 @@
+"""Findings: each cause with its share of the waste, its evidence and an excerpt of its fix."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from enum import StrEnum
+from typing import Self
+
+from cachemeter.prompts.bodies import Prompt
+from cachemeter.prompts.causes.cause import Cause, Clue
+from cachemeter.prompts.causes.markers import TOO_MANY
+from cachemeter.prompts.hits import markers
+from cachemeter.prompts.repair import Repair
+from cachemeter.prompts.reuse import Meter
+from cachemeter.prompts.text.matching import common_prefix
+from cachemeter.prompts.tokens import utf8_size
+
+_MAX_EVIDENCE_CHARACTERS = 400
+_EXCERPT_CHARACTERS = 160
+
+
+class Severity(StrEnum):
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+    CRITICAL = "critical"
+
+    @classmethod
+    def of(cls, wasted_tokens: int, total_tokens: int) -> "Severity":
+        levels = ((cls.CRITICAL, 2, 4_096), (cls.HIGH, 4, 1_024), (cls.MEDIUM, 10, 256))
+        for severity, one_in, tokens in levels:
+            if wasted_tokens >= tokens or wasted_tokens * one_in >= total_tokens > 0:
+                return severity
+        return cls.LOW
+
+    def reaches(self, other: Self) -> bool:
+        return list(Severity).index(self) >= list(Severity).index(other)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    kind: str
+    label: str
+    text: str
+    start: int
+    end: int
+    """UTF-8 byte offsets into the request's segments, joined by a newline."""
+    request: int
+    """Which request it is in, from 0."""
+    path: str | None
+    character: int | None
+    """The same start, in characters. A parameter is not in the text, and has none."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    id: str
+    title: str
+    severity: Severity
+    detail: str
+    evidence: tuple[Evidence, ...]
+    wasted_tokens_per_request: int
+    wasted_usd_per_request: Decimal | None
+    fix: str
+    before: str
+    after: str
+
+
+def shares(repair: Repair, meter: Meter, cached: int, potential: int) -> list[tuple[Cause, int]]:
+    """Each fix is credited with the tokens up to where the next cause breaks the prefix."""
+    causes = [*repair.marker_causes, *repair.causes]
+    reached, credited = cached, []
+    for index, cause in enumerate(causes):
+        following = causes[index + 1] if index + 1 < len(causes) else None
+        if following is None:
+            limit = potential
+        elif following in repair.marker_causes:
+            limit = reached
+        else:
+            clue = following.clues[0]
+            has_moved = any(earlier.moves_text for earlier in causes[: index + 1])
+            moved = repair.moved(clue.request) if has_moved else []
+            limit = meter.reach_without(repair.given.prompts[clue.request], clue.start, moved)
+        gained = min(max(limit, reached), potential) - reached
+        reached += gained
+        credited.append((cause, gained))
+    # Where the user does set markers, moving one along with the text is part of moving the text.
+    is_marked = any(markers(prompt) for prompt in repair.given.prompts)
+    is_implied = (is_marked and bool(repair.causes)) or potential == cached
+    return [
+        (cause, tokens)
+        for cause, tokens in credited
+        if tokens or cause.id == TOO_MANY or cause in repair.causes or not is_implied
+    ]
+
+
+def finding(cause: Cause, tokens: int, total: int, repair: Repair, usd: Decimal | None) -> Finding:
+    clue = cause.clues[0]
+    given, fixed = (sample.prompts[clue.request] for sample in (repair.given, repair.fixed))
+    evidence = tuple(_evidence(repair.given.prompts[c.request], c) for c in cause.clues)
+    severity = Severity.CRITICAL if cause.id == TOO_MANY else Severity.of(tokens, total)
+    before, after = _excerpts(repair, cause, given, fixed)
+    return Finding(
+        cause.id,
+        cause.title,
+        severity,
+        cause.detail,
+        evidence,
+        tokens,
+        usd,
+        cause.fix,
+        before,
+        after,
+    )
+
+
+def explained(found: Finding, any_gain: bool, needs_marker: bool) -> Finding:
+    """With what it comes to here, and the marker that its fix depends on."""
+    if tokens := found.wasted_tokens_per_request:
+        outcome = f" Here that is {tokens:,} token{'s' * (tokens != 1)} a request."
+    elif any_gain and found.id != TOO_MANY:
+        outcome = " Fixing it gains nothing alone: its tokens are counted under a later finding."
+    else:
+        outcome = ""
+    marker = " Then put a cache marker after the stable text." if needs_marker else ""
+    return replace(found, detail=found.detail + outcome, fix=found.fix + marker)
+
+
+def _evidence(prompt: Prompt, clue: Clue) -> Evidence:
+    start = utf8_size(prompt.text[: clue.start])
+    if clue.text is not None:
+        text = clue.text[:_MAX_EVIDENCE_CHARACTERS]
+        return Evidence(clue.kind, clue.label, text, start, start, clue.request, clue.path, None)
+    text = prompt.text[clue.start : min(clue.end, clue.start + _MAX_EVIDENCE_CHARACTERS)]
+    path = prompt.path_at(clue.start + text.startswith("\n"))
+    end = start + utf8_size(text)
+    return Evidence(clue.kind, clue.label, text, start, end, clue.request, path, clue.start)
+
+
+def _excerpts(repair: Repair, cause: Cause, given: Prompt, fixed: Prompt) -> tuple[str, str]:
+    clue = cause.clues[0]
+    if clue.path is not None:
+        values = [prompt.settings[clue.path][0] for prompt in repair.given.prompts]
+        other = next(value for value in values if value != values[0])
+        return _excerpt(f"{clue.path}: {other}", 0), _excerpt(f"{clue.path}: {values[0]}", 0)
+    if cause in repair.marker_causes:
+        return _marker_places(given), _marker_places(fixed)
+    if cause.moves_text:
+        spans = repair.moved(clue.request)[:3] or [(clue.start, clue.end)]
+        moved = "\n".join(_excerpt(given.text[a:b].strip(), 0) for a, b in spans)
+        gap = min(common_prefix(given.text, fixed.text), spans[0][0])
+        after = _excerpt(fixed.text, gap)
+        return _excerpt(given.text, clue.start), f"{after}\n\n{moved}" if after[
+            -1:
+        ] == "…" else after
+    # The request that the fix changes shows it best, and need not be the one with the evidence.
+    pairs = zip(repair.given.prompts, repair.fixed.prompts, strict=True)
+    return _changed_excerpts(given.text[: clue.start], [(a.text, b.text) for a, b in pairs])
+
+
+def _changed_excerpts(lead: str, texts: Sequence[tuple[str, str]]) -> tuple[str, str]:
+    def around_clue(text: str) -> str:
+        found = text.find(lead[-24:], max(0, len(lead) - 2_000))
+        return _excerpt(text, found + len(lead[-24:]) if found >= 0 else len(lead))
+
+    excerpts = [(around_clue(before), around_clue(after)) for before, after in texts]
+    return next((pair for pair in excerpts if pair[0] != pair[1]), excerpts[0])
+
+
+def _excerpt(text: str, offset: int) -> str:
+    start = max(0, offset - _EXCERPT_CHARACTERS // 3)
+    start = text.find(" ", start, offset) + 1 or start if start else 0
+    end = offset + _EXCERPT_CHARACTERS
+    end = max(text.rfind(" ", end - 30, end), 0) or end if end < len(text) else len(text)
+    return f"{'… ' * (start > 0)}{text[start:end]}{' …' * (end < len(text))}"
+
+
+def _marker_places(prompt: Prompt) -> str:
+    paths = [str(prompt.segments[index].path) for index in markers(prompt)]
+    return f"Markers after {', '.join(paths[:8])}" if paths else "No markers"

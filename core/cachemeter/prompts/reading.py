@@ -1,0 +1,69 @@
+"""Telling what pasted or uploaded text is: a prompt, a request body, or several bodies."""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+from cachemeter.common.errors import InputError
+from cachemeter.prompts.bodies import Request, is_request
+from cachemeter.prompts.segments import Keys
+
+_SPACE = re.compile(r"[\s\ufeff]*+")
+_BODY_KEY = r"model|modelId|messages|contents|system|systemInstruction|max_tokens|tools|role"
+_LOOKS_LIKE_BODY = re.compile(rf"""(?:\[\s*+)?\{{\s*+["'](?:{_BODY_KEY})["']\s*+:""")
+_HAS_TURNS = re.compile(r"""["'](?:role|parts|input|messages)["']\s*+:""")
+_BATCH_KEYS = ("body", "params", "request")
+
+
+class Given(NamedTuple):
+    """A request, and where it is in its text: in the JSON at `offset`, by way of `keys`."""
+
+    request: Request
+    offset: int = 0
+    keys: Keys = ()
+
+
+def read_requests(text: str, source: str) -> list[Given]:
+    """Bodies may come alone, in a JSON list, or one after another as in JSON Lines."""
+    found: list[Given] = []
+    position = _skip_space(text, 0)
+    while text.startswith(("{", "["), position):
+        try:
+            value, end = json.JSONDecoder().raw_decode(text, position)
+        except (ValueError, RecursionError) as error:
+            # Reading a broken body as prose would give figures that look right and are not.
+            if found or (_LOOKS_LIKE_BODY.match(text, position) and _HAS_TURNS.search(text)):
+                raise _broken(error, source) from None
+            break
+        if not (requests := _requests_in(value, position)):
+            if found:
+                line = text.count("\n", 0, position) + 1
+                raise InputError(f"{source} has JSON at line {line} that is not a request body.")
+            break
+        found += requests
+        position = _skip_space(text, end)
+    return found if found and position == len(text) else [Given(text)]
+
+
+def _requests_in(value: Any, offset: int) -> list[Given]:
+    if is_request(value):
+        return [Given(value, offset)]
+    if isinstance(value, dict):
+        wrapped = [key for key in _BATCH_KEYS if isinstance(value.get(key), dict)]
+        return [Given(value[key], offset, (key,)) for key in wrapped[:1] if is_request(value[key])]
+    are_requests = isinstance(value, list) and all(map(is_request, value))
+    return [Given(item, offset, (i,)) for i, item in enumerate(value)] if are_requests else []
+
+
+def _skip_space(text: str, position: int) -> int:
+    space = _SPACE.match(text, position)
+    return space.end() if space else position
+
+
+def _broken(error: Exception, source: str) -> InputError:
+    if not isinstance(error, json.JSONDecodeError):
+        return InputError(f"{source} nests too deeply, or holds too long a number.")
+    return InputError(
+        f"{source} looks like a request body, but is not valid JSON at line {error.lineno}, "
+        f"column {error.colno}: {error.msg.removesuffix(' at')}."
+    )

@@ -1,0 +1,147 @@
+"""An analysis in words: its headline, its basis and its caveats. None of them quotes the prompt."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cachemeter.common.formatting import counted, money, percent
+from cachemeter.pricing.cache_rules import minimum_range
+from cachemeter.prompts.hits import uses_markers
+from cachemeter.prompts.sample import Sample
+
+if TYPE_CHECKING:
+    from cachemeter.prompts.result import Analysis
+
+_HOSTED = {"OpenAI and Azure OpenAI": "gpt", "Anthropic": "claude", "Google Gemini": "gemini"}
+_OUTSIDE_HISTORY = ("previous_response_id", "conversation", "cachedContent", "cached_content")
+
+
+def headline(analysis: "Analysis") -> str:
+    if analysis.tokens_short:
+        return (
+            f"This model would {'probably ' * analysis.is_near_minimum}cache nothing"
+            f"{', even with the fix' * bool(analysis.findings)}: the reusable prefix is "
+            f"{counted(analysis.tokens_short, 'token')} short of its minimum of "
+            f"{analysis.least_cached_tokens:,}."
+        )
+    share = percent(analysis.current_reuse_ratio, 0)
+    if not analysis.findings:
+        return f"Nothing to fix: a cache can reuse {share} of this prompt."
+    if not analysis.recoverable_tokens:
+        return f"A cache can reuse {share} of this prompt, and the fix would add nothing to that."
+    gain = f"The fix makes {counted(analysis.recoverable_tokens, 'more token')} a request reusable"
+    usd = analysis.wasted_usd_per_request
+    if usd is None:
+        return f"{gain}. Its worth is unknown, for want of this model's cache prices."
+    monthly = analysis.monthly(usd)
+    amount, period = (
+        (usd * 1_000, "per 1,000 requests") if monthly is None else (monthly, "a month")
+    )
+    return f"{gain}, {'but costs' if usd < 0 else 'which saves'} {money(abs(amount))} {period}."
+
+
+def basis(sample: Sample) -> str:
+    if not sample.is_measured:
+        return (
+            "Judged from one prompt, by which values look per-request. "
+            "Give two or more real requests to measure it."
+        )
+    if sample.is_conversation:
+        return (
+            f"Measured over {len(sample.prompts)} turns of a conversation, each against the one "
+            "before. The figures are the mean of all but the first."
+        )
+    return (
+        f"Measured by comparing {len(sample.prompts)} requests. The figures are the first one's, "
+        "and what they all share is taken as stable."
+    )
+
+
+def notes(analysis: "Analysis") -> list[str]:
+    return [
+        *_on_minimums(analysis),
+        *_on_markers(analysis),
+        *_on_input(analysis),
+        *_on_prices(analysis),
+        _on_counting(analysis),
+    ]
+
+
+def _on_minimums(analysis: "Analysis") -> Iterator[str]:
+    shared, least = analysis.rewrite.reuse.shared, analysis.least_cached_tokens
+    prefix = f"{'Even fixed, the' if analysis.findings else 'The'} reusable prefix is "
+    prefix += counted(shared, "token")
+    if analysis.tokens_short:
+        yield (
+            f"{prefix}, which is {analysis.tokens_short:,} short of this model's minimum of "
+            f"{least:,}, so the saving is zero. Add stable text, such as examples, to reach it."
+        )
+    if analysis.is_near_minimum:
+        yield (
+            f"It is uncertain whether the prefix reaches the minimum of {least:,} tokens, because "
+            "a stand-in tokenizer counted it. Give the provider's own count to settle it."
+        )
+    if least is None:
+        ranges = {name: minimum_range(family) for name, family in _HOSTED.items()}
+        hosts = [
+            f"{name} ({low:,}{f'–{high:,} by model' * (high > low)})"
+            for name, (low, high) in ranges.items()
+            if shared < high
+        ]
+        if hosts:
+            yield (
+                f"{prefix}, which can be under the minimum that hosted APIs cache: "
+                f"{', '.join(hosts)}. A self-hosted engine such as vLLM still reuses it."
+            )
+        if not analysis.model.is_sample:
+            yield "This model's minimum prefix is not known, so none is applied."
+    elif (step := analysis.model.rules.granularity_tokens) and not analysis.tokens_short:
+        yield f"This model caches in steps of {step:,} tokens, so cached counts are rounded down."
+
+
+def _on_markers(analysis: "Analysis") -> Iterator[str]:
+    given, rules = analysis.repair.given, analysis.model.rules
+    if rules.markers in ("required", "optional") and not uses_markers(given, rules):
+        yield (
+            "This model needs a cache marker between the stable text and the first per-request "
+            "value. This input cannot show markers, so the figures assume that one is there. "
+            "Give the whole request body to have them checked."
+        )
+    if given.asks_long_lifetime and rules.long_lifetime_seconds:
+        yield "The request asks for the long cache lifetime, so writes are priced at that rate."
+
+
+def _on_input(analysis: "Analysis") -> Iterator[str]:
+    given = analysis.repair.given
+    segments = [segment for prompt in given.prompts for segment in prompt.segments]
+    if not all(segment.counted for segment in segments):
+        yield "Images, other media and encrypted reasoning are compared, but not counted as tokens."
+    first = given.prompts[0]
+    if any(first.body.get(key) for key in _OUTSIDE_HISTORY):
+        yield "The request refers to content that the provider holds, which is not counted here."
+    if first.is_body and first.has_history and not given.is_measured:
+        yield "Earlier turns are taken to be resent unchanged. Add the next request to check that."
+    if given.is_measured and analysis.request.constants:
+        yield "Values marked as constant make no difference when requests are compared."
+    if added := analysis.fixed.total - analysis.now.total:
+        yield (
+            f"The fix puts back {counted(added, 'token')} a request. They are read from the cache, "
+            "and their cost is taken off the saving."
+        )
+
+
+def _on_prices(analysis: "Analysis") -> Iterator[str]:
+    yield from analysis.quote.notes
+    is_guessed = analysis.model.is_sample and not analysis.request.model
+    if is_guessed and analysis.repair.given.prompts[0].is_body and not analysis.request.pricing:
+        yield "No provider's rules apply to the sample model. Choose a model to use its own."
+    if analysis.wasted_usd_per_request is None:
+        yield "Dollars are unknown without this model's cache prices. Give your own rates for them."
+
+
+def _on_counting(analysis: "Analysis") -> str:
+    counter = analysis.meter.counter
+    whose = "a stand-in for the model's tokenizer" if counter.is_stand_in else "the model's own"
+    scaled = f", and scaled by {analysis.meter.scale:.3g} to the provider's count"
+    return (
+        f"Tokens are counted in {counter.encoding}, {whose}{scaled * (analysis.meter.scale != 1)}."
+    )
