@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from cachemeter.ui.logs import explore, latency, overview, requests, state
+from cachemeter.ui.logs import explore, latency, misses, overview, reprice, requests, sql, state
 from cachemeter.ui.logs.filter_bar import choose_selection
 from cachemeter.ui.logs.parts import show_views
 from cachemeter.ui.logs.sources import choose_logs
@@ -10,9 +10,12 @@ from cachemeter.ui.logs.sources import choose_logs
 VIEWS = {
     "Overview": overview.show,
     "Explore": explore.show,
+    "Misses": misses.show,
     "Requests": requests.show,
     "Latency": latency.show_latency,
     "Reliability": latency.show_reliability,
+    "Reprice": reprice.show,
+    "SQL": sql.show,
 }
 
 st.title("Logs", anchor=False)

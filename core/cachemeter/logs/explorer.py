@@ -1,9 +1,15 @@
 """Loaded logs, and every question that can be asked of them."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Unpack
 
+from cachemeter.common.files import StrPath
 from cachemeter.estimates.measured import MeasuredWorkload
-from cachemeter.logs.queries.filters import FilterOptions, Filters
+from cachemeter.logs.misses.analysis import find_misses
+from cachemeter.logs.misses.conversations import missed_list, timeline
+from cachemeter.logs.misses.evidence import BodyPair, bodies_to_compare
+from cachemeter.logs.misses.results import Finding, Misses
+from cachemeter.logs.queries.filters import FilterOptions, Filters, FiltersBesidesModel
 from cachemeter.logs.queries.latency import MIN_OBSERVATIONS, WORKLOAD, latency
 from cachemeter.logs.queries.overview import Overview, overview
 from cachemeter.logs.queries.profile import Profile
@@ -13,7 +19,11 @@ from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.series import By, breakdown, timeseries
 from cachemeter.logs.queries.summary import Summary, summarise
 from cachemeter.logs.queries.workload import workloads
+from cachemeter.logs.reprice import Repricing, reprice
 from cachemeter.logs.store import LogStore
+from cachemeter.logs.user_sql.query import sql_frame
+from cachemeter.logs.user_sql.shapes import Limits
+from cachemeter.pricing.rate_card import RateCard
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -95,3 +105,48 @@ class Logs:
     def workloads(self, **filters: Unpack[FilterOptions]) -> list[MeasuredWorkload]:
         """The measured volume, sizes, hit rate and prices, as an estimate takes them."""
         return workloads(self.select(**filters))
+
+    def misses(self, **filters: Unpack[FilterOptions]) -> Misses:
+        """What cache misses cost, by cause, with the findings."""
+        return find_misses(self.select(**filters))
+
+    def findings(self, **filters: Unpack[FilterOptions]) -> list[Finding]:
+        """What to fix, the most valuable first."""
+        return list(self.misses(**filters).findings)
+
+    def missed_requests(
+        self, limit: int = 1_000, **filters: Unpack[FilterOptions]
+    ) -> "pd.DataFrame":
+        return missed_list(self.select(**filters), limit).frame()
+
+    def conversation(self, conversation_id: str) -> "pd.DataFrame":
+        """Each turn's reads, writes and pause."""
+        return timeline(self.select(), conversation_id).frame()
+
+    def bodies_to_compare(self, request: str | int) -> BodyPair:
+        """The bodies of a request and of the one before it, for `analyze`."""
+        return bodies_to_compare(self.select(), request)
+
+    def reprice(
+        self,
+        model: str | None = None,
+        rate_card: RateCard | StrPath | None = None,
+        *,
+        from_model: str | Sequence[str] | None = None,
+        **filters: Unpack[FiltersBesidesModel],
+    ) -> Repricing:
+        """The same requests billed on another model or rate card. `from_model` is the filter."""
+        return reprice(self.select(model=from_model, **filters), model, rate_card)
+
+    def sql(
+        self,
+        query: str,
+        *,
+        max_rows: int = 1_000_000,
+        max_seconds: float = 30,
+        max_memory_mib: int = 2_048,
+        **filters: Unpack[FilterOptions],
+    ) -> "pd.DataFrame":
+        """A read-only query over the selected rows of `requests`."""
+        limits = Limits(max_rows, max_seconds, max_memory_mib)
+        return sql_frame(self.select(**filters), query, limits)

@@ -26,14 +26,13 @@ class Subset:
     parameters: tuple[tuple[str, object], ...] = ()
 
 
-class FilterOptions(TypedDict, total=False):
+class FiltersBesidesModel(TypedDict, total=False):
     time_range: str | None
     """Such as 30m, 24h or 7d, counted back from the newest row, or from `end`."""
     start: str | date | None
     end: str | date | None
     """Exclusive. Like `start`, it is read in `zone` unless it carries an offset."""
     zone: str | None
-    model: str | Sequence[str] | None
     key_id: str | Sequence[str] | None
     project_id: str | Sequence[str] | None
     status: str | int | Sequence[str | int] | None
@@ -41,6 +40,10 @@ class FilterOptions(TypedDict, total=False):
     where: Mapping[str, Value | Sequence[Value]] | None
     """Values by dimension. None stands for the rows that have no value."""
     subset: Subset | None
+
+
+class FilterOptions(FiltersBesidesModel, total=False):
+    model: str | Sequence[str] | None
 
 
 def whole_number(given: object, field: str, least: int, most: int) -> int:

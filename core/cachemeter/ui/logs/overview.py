@@ -13,7 +13,9 @@ from cachemeter.reports.log_tables import summary_table
 from cachemeter.ui.display import answer, captions, errors_shown, plain
 from cachemeter.ui.handoff import send_to_estimate
 from cachemeter.ui.logs.charts import Plot, over_time
+from cachemeter.ui.logs.findings import show_findings
 from cachemeter.ui.logs.parts import Spec, draw, heading, nothing_matches, show_table, spec_of
+from cachemeter.ui.logs.report import report_button
 from cachemeter.ui.logs.state import remembered
 
 _CHART_HEIGHT = 250
@@ -32,7 +34,7 @@ def show(selection: Selection) -> None:
             _figure(figure, found.comparison.part if found.comparison else None)
     captions([*found.notes, *selection.store.report.notes])
     _charts(selection, found)
-    # FINDINGS
+    show_findings(selection)
     _all_totals(selection)
     with st.container(horizontal=True):
         wants_estimate = st.button(
@@ -40,7 +42,7 @@ def show(selection: Selection) -> None:
             icon=":material/calculate:",
             help="Opens Estimate with the volume, sizes, hit rate and prices measured here.",
         )
-        # REPORT
+        report_button(selection)
     if wants_estimate:
         with errors_shown(stop=False):
             send_to_estimate(*workloads(selection))

@@ -16,6 +16,7 @@ from cachemeter.logs.queries.selection import Selection
 from cachemeter.reports.log_requests import describe_request, request_table
 from cachemeter.reports.log_tables import for_download
 from cachemeter.ui.downloads import table_downloads
+from cachemeter.ui.logs.miss_actions import request_actions
 from cachemeter.ui.logs.parts import nothing_matches
 from cachemeter.ui.logs.state import remembered, weakly
 
@@ -84,7 +85,7 @@ def _table(page: RequestPage, selection: Selection, key: str) -> int | None:
 
 
 def _detail(selection: Selection, row: Row) -> None:
-    # ACTIONS
+    request_actions(selection, row)
     for name, lines in describe_request(row, selection).items():
         st.html(_definitions(name, lines))
 
