@@ -92,10 +92,10 @@ def _model_of(group: _Logged) -> Model:
 
 
 def _scale(reuse: Reuse, members: Mask) -> float:
-    """Where a stand-in tokenizer counted, the provider's own counts in the log correct it."""
+    """The provider's own counts correct for a stand-in tokenizer, media and its formatting."""
     traffic = reuse.traffic
     both = members & (traffic.reported_input_tokens > 0) & (traffic.input_tokens > 0)
-    if reuse.by_stand_in is None or not (both := both & reuse.by_stand_in).any():
+    if not both.any():
         return 1
     return int(traffic.reported_input_tokens[both].sum()) / int(traffic.input_tokens[both].sum())
 
@@ -103,7 +103,7 @@ def _scale(reuse: Reuse, members: Mask) -> float:
 def _observed(reuse: Reuse, group: _Logged, asked: Sequence[float]) -> Observed | None:
     traffic = reuse.traffic
     rows = group.members & (traffic.reported_read_tokens != UNREPORTED)
-    rows &= traffic.reported_input_tokens >= traffic.reported_read_tokens.clip(min=1)
+    rows &= traffic.reported_input_tokens > 0
     if traffic.microseconds is None or not rows.any():
         return None
     replayed_tokens = int(group.cache.scaled(traffic.input_tokens)[rows].sum())

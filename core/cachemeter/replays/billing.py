@@ -155,6 +155,6 @@ class Account:
             yield "This is the implicit cache. Estimate prices an explicit one."
         if self.cache.scale != 1:
             yield (
-                f"Token counts are scaled to {percent(self.cache.scale)} of the stand-in "
-                "tokenizer's, to match the provider's own in the log."
+                f"The bill's tokens are {percent(self.cache.scale)} of those counted here, "
+                "to match the provider's own counts in the log."
             )

@@ -1,7 +1,7 @@
 """Single readings from the two curves."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import asdict, dataclass
+from typing import Any, Self
 
 GIB = 1024**3
 
@@ -29,3 +29,9 @@ class CapacityPoint:
     hit_rate: float | None
     capacity_gib: float | None
     """None unless the bytes that a token takes are given."""
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = asdict(self)
+        if self.capacity_gib is None:
+            del fields["capacity_gib"]
+        return fields

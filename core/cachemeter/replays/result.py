@@ -151,7 +151,7 @@ class Replay:
             "reusable_tokens": self.reusable_tokens,
             "max_hit_rate": self.ceiling,
             "by_ttl": [asdict(point) for point in self.by_ttl],
-            "by_capacity": [asdict(point) for point in self.by_capacity],
+            "by_capacity": [point.to_dict() for point in self.by_capacity],
             "bills": [bill.to_dict() for bill in self.bills],
             "unpriced": [asdict(entry) for entry in self.money.unpriced],
             "observed": [asdict(entry) for entry in self.money.observed],

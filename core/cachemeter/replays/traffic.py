@@ -113,8 +113,6 @@ class Reuse:
     """For each run, the last point up to its end at which a cache marker could stand."""
     marked_tokens: Integers | None = None
     """For each request, the tokens up to its last marker, or all of them if it has none."""
-    by_stand_in: Mask | None = None
-    """The requests whose tokens were counted in an encoding other than their model's."""
     notes: tuple[str, ...] = ()
 
     @property

@@ -40,7 +40,7 @@ def bill_table(bill: Bill) -> Table:
         rows.append(
             (
                 option.label
-                + (" ✓" if option is bill.best and not bill.lifetime_is_assumed else ""),
+                + (" (cheapest)" if option is bill.best and not bill.lifetime_is_assumed else ""),
                 percent(option.hit_rate),
                 percent(written),
                 money(option.cost),
@@ -79,7 +79,9 @@ def divergence_table(replay: Replay) -> Table:
         )
         for rank, divergence in enumerate(replay.divergences, 1)
     ]
-    return Table(("Place", "Model", "Requests", "Tokens lost", "Cost"), rows, text_columns=2)
+    return Table(
+        ("Place", "Model", "Requests", "Tokens lost", "Dollars lost"), rows, text_columns=2
+    )
 
 
 def capacity_text(point: CapacityPoint) -> str:

@@ -25,6 +25,7 @@ _UNITS: dict[TimeUnit, tuple[str, float]] = {
 }
 # September 2001 in seconds. Each finer unit starts a thousand times higher.
 _FIRST_EPOCH = 1e9
+_DAY_ALONE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?")
 _UNAMBIGUOUS_DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d|(?=.*\b\d{4}\b).*\b[A-Z][a-z]{2,8}\b")
 
 
@@ -80,11 +81,13 @@ def _whole(microseconds: Stamps) -> Integers:
 
 
 def _moment(text: str) -> float:
+    if _DAY_ALONE.fullmatch(text):
+        raise InputError(f"Its time, {quoted(text)}, is only a day, too coarse for a lifetime.")
     try:
         try:
             moment = datetime.fromisoformat(text)
         except ValueError:
-            if not _UNAMBIGUOUS_DATE.match(text[:100]):
+            if ":" not in text or not _UNAMBIGUOUS_DATE.match(text[:100]):
                 raise
             from dateutil.parser import parse
 

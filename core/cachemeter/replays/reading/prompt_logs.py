@@ -12,20 +12,20 @@ from cachemeter.common.errors import InputError
 from cachemeter.logs.loading.files import LogFile
 from cachemeter.prompts.bodies import Request, lay_out
 from cachemeter.prompts.tokens import counter_for
-from cachemeter.replays.options import ReplayOptions
+from cachemeter.replays.options import ReplayOptions, TimeUnit
 from cachemeter.replays.reading.clock import NO_TIME, read_clock, stamp
 from cachemeter.replays.reading.log import Progress, Reading, ReplayLog
 from cachemeter.replays.reading.prompt_rows import (
     Usage,
     is_other_span,
-    named_fields,
+    logged_fields,
     request_in,
     usage_in,
 )
 from cachemeter.replays.reading.records import JSON_FAULTS, NOT_JSON, decoded, read_batches
 from cachemeter.replays.text.pieces import Outline, Pieces
 from cachemeter.replays.text.tokenising import Tokenised, tokenise
-from cachemeter.replays.traffic import Labels, Reuse, Traffic
+from cachemeter.replays.traffic import UNREPORTED, Labels, Reuse, Traffic
 
 _FAILED = ("4", "5", "fail", "error")
 
@@ -50,6 +50,7 @@ class PromptLog(ReplayLog):
     reading: Reading
     pieces: Pieces
     requests: list[LoggedRequest]
+    usual_unit: TimeUnit = "s"
     _tokenised: dict[object, Tokenised] = field(default_factory=dict, init=False)
 
     def request(self, index: int) -> Request:
@@ -78,19 +79,24 @@ class PromptLog(ReplayLog):
         tokenised = self.tokenised(options, progress)
         requests = self.requests
         stamps = np.array([request.stamp for request in requests])
-        clock = read_clock(stamps, options.time_unit, usual_unit="s")
-        reported_input, reported_read, output = np.array([r.usage for r in requests], np.int64).T
+        clock = read_clock(stamps, options.time_unit, self.usual_unit)
+        reported_input, read, written, output = np.array([r.usage for r in requests], np.int64).T
+        labels = {
+            name: Labels.of([getattr(request, name) for request in requests])
+            for name in ("model", "key", "project")
+        }
+        # Where a model's cache counts can exceed its input, that input leaves them out.
+        cached, models = read.clip(min=0) + written.clip(min=0), labels["model"].codes
+        is_reported = reported_input != UNREPORTED
+        is_beside = np.isin(models, models[is_reported & (cached > reported_input)]) & is_reported
         traffic = Traffic(
             microseconds=clock.microseconds,
             dated=clock.dated,
             input_tokens=tokenised.input_tokens,
             output_tokens=output,
-            reported_input_tokens=reported_input,
-            reported_read_tokens=reported_read,
-            labels={
-                name: Labels.of([getattr(request, name) for request in requests])
-                for name in ("model", "key", "project")
-            },
+            reported_input_tokens=reported_input + cached * is_beside,
+            reported_read_tokens=read,
+            labels=labels,
         )
         schedule = traffic.schedule(options.separate_by)
         reuse = tokenised.reuse(traffic, schedule, options.block_size or 1)
@@ -121,7 +127,7 @@ def read_prompt_log(files: Sequence[LogFile], reading: Reading, progress: Progre
 def _read_row(log: PromptLog, file: str, line: int, record: bytes, seen: set[object]) -> None:
     parsed = decoded(record)
     row = parsed if isinstance(parsed, dict) else {}
-    fields = named_fields(row)
+    fields = logged_fields(row)
     usage = usage_in(row)
     if is_other_span(row):
         log.reading.left_out["that trace something other than a model's call"] += 1
@@ -133,6 +139,8 @@ def _read_row(log: PromptLog, file: str, line: int, record: bytes, seen: set[obj
         raise InputError("It has no prompt, messages or request body.")
     prompt = lay_out(request)
     time = stamp(fields.get("timestamp"))
+    if "timestamp_ms" in row:
+        log.usual_unit = "ms"
     outline = log.pieces.outline(prompt)
     if "request_id" in fields:
         identity = (fields["request_id"], str(time), outline)

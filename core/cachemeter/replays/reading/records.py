@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import msgspec
@@ -42,10 +42,10 @@ def read_batches(files: Sequence[LogFile], progress: Progress) -> Iterator[tuple
 def batches(file: LogFile) -> Iterator[Batch]:
     if file.is_parquet:
         return _batched(_parquet_records(file))
-    with file.path.open("rb") as source:
-        head = list(islice(filter(bytes.strip, source), 3))
+    head = [line for _, line in islice(chain.from_iterable(_lines(file)), 3)]
     # The first line of a log may be broken, and one object on one line may be a whole page.
-    if len(head) > 1 and head[0].strip() != b"[" and any(map(_ONE_LINE_OBJECT.fullmatch, head)):
+    starts = [line.lstrip() for line in head[:1]] + head[1:]
+    if len(head) > 1 and head[0].strip() != b"[" and any(map(_ONE_LINE_OBJECT.fullmatch, starts)):
         return _lines(file)
     if _DOCUMENT.match(b"".join(head)):
         return _document(file)
@@ -64,10 +64,10 @@ def decoded(record: bytes) -> Any:
 
 
 def _lines(file: LogFile) -> Iterator[Batch]:
-    with file.path.open("rb", buffering=MIB) as source:
+    with file.path.open("rb") as source:
         first = 1
-        while lines := source.readlines(_BATCH_BYTES):
-            if batch := [pair for pair in enumerate(lines, first) if not pair[1].isspace()]:
+        while lines := (source.read(_BATCH_BYTES) + source.readline()).splitlines():
+            if batch := [pair for pair in enumerate(lines, first) if pair[1].strip()]:
                 yield batch
             first += len(lines)
 

@@ -131,7 +131,7 @@ def _described(
     return Divergence(
         model=losses.model or _name(log.requests[request].model),
         role=named.role,
-        path=named.path,
+        path=str(named.keys[0]) if named.role == "tools" else named.path,
         line=later.text.count("\n", 0, offset) + 1 if named.kind == "text" else None,
         requests=len(requests),
         lost_tokens=int(losses.tokens[requests].sum()),

@@ -79,9 +79,9 @@ class PieceSymbols(dict[int, Symbols]):
     def __init__(self, pieces: Pieces, counter: TokenCounter) -> None:
         self.encoding = counter.encoding
         self._pieces = pieces
-        self._counter = counter
         self._marks: dict[str | int, bytes] = {}
-        self._lines = _LineTokens(counter)
+        self._lines = _LineTokens(counter, "\n")
+        self._last_lines = _LineTokens(counter, "")
 
     def __missing__(self, number: int) -> Symbols:
         role, text, counted = self._pieces[number]
@@ -90,8 +90,7 @@ class PieceSymbols(dict[int, Symbols]):
         else:
             # A long text that differs in one line, as with a timestamp, costs only that line.
             *lines, last = _LINE_END.split(text) if len(text) > _SHORT_CHARACTERS else [text]
-            ending = array("i", self._counter.encode(last)).tobytes()
-            parts = [*map(self._lines.__getitem__, lines), ending]
+            parts = [*map(self._lines.__getitem__, lines), self._last_lines[last]]
         self[number] = np.frombuffer(b"".join([self._mark(role), *parts, _END]), np.int32)
         return self[number]
 
@@ -103,9 +102,10 @@ class PieceSymbols(dict[int, Symbols]):
 
 
 class _LineTokens(dict[str, bytes]):
-    def __init__(self, counter: TokenCounter) -> None:
+    def __init__(self, counter: TokenCounter, ending: str) -> None:
         self._counter = counter
+        self._ending = ending
 
     def __missing__(self, line: str) -> bytes:
-        self[line] = array("i", self._counter.encode(f"{line}\n")).tobytes()
+        self[line] = array("i", self._counter.encode(line + self._ending)).tobytes()
         return self[line]

@@ -38,7 +38,6 @@ class Tokenised:
         last_nodes = self.paths.ids[first_node + runs.end - 1]
         start = self.node_tokens[self.paths.ids[first_node + runs.start - 1]] * (runs.start > 0)
         end = self.node_tokens[last_nodes]
-        stand_ins = np.array([counter.is_stand_in for counter in self.counters])
         return Reuse(
             traffic,
             schedule,
@@ -49,7 +48,6 @@ class Tokenised:
                 splittable[runs.request], end, self.node_whole_piece_tokens[last_nodes]
             ),
             marked_tokens=self.marked_tokens,
-            by_stand_in=stand_ins[traffic.labels["model"].codes],
             notes=tuple(self._notes()),
         )
 

@@ -1,15 +1,19 @@
 """A replay's answer, and its views: the curves, the bill, what to fix, and the rows left out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
 
+import pandas as pd
 import pyarrow as pa
 import streamlit as st
 
 from cachemeter.common.formatting import counted, duration, money
-from cachemeter.replays.result import Replay
+from cachemeter.replays.points import CapacityPoint, LifetimePoint
+from cachemeter.replays.result import NOT_MODELLED, Replay
 from cachemeter.reports import replay_charts as charts
 from cachemeter.reports import replay_tables as tables
 from cachemeter.ui.display import answer, captions, plain
+from cachemeter.ui.downloads import table_downloads
 from cachemeter.ui.estimate.widgets import show_chart
 from cachemeter.ui.handoff import send_to_estimate, send_to_prompt
 from cachemeter.ui.replay import session
@@ -40,12 +44,14 @@ def curves(replay: Replay) -> None:
         if replay.lifetime_curve:
             show_chart(charts.lifetime_chart(replay))
             _show_table(tables.lifetime_table(replay))
+            _downloads(replay.by_ttl, "hit-rate-by-lifetime")
         else:
             st.info("Hit rate by lifetime needs a timestamp on each row.")
     with by_capacity:
         if replay.capacity_curve:
             show_chart(charts.capacity_chart(replay))
             _show_table(tables.capacity_table(replay))
+            _downloads(replay.by_capacity, "hit-rate-by-capacity")
         else:
             st.info("Hit rate by capacity needs prompts or block ids, and this log has only usage.")
     captions(replay.notes)
@@ -78,7 +84,9 @@ def _bill(replay: Replay) -> None:
         help="With the cheapest cache, and this log's pace of requests kept up for a month.",
     ):
         send_to_estimate(replay.workload(bill))
-    captions([*bill.notes, replay.notes[-1]])
+    captions([NOT_MODELLED])
+    with st.expander("The provider's rules, and why they can lower the hit rate"):
+        captions(bill.notes)
 
 
 def what_to_fix(replay: Replay) -> None:
@@ -135,6 +143,10 @@ def rejections(replay: Replay) -> None:
     _show_table(tables.Table(("File", "Reason", "Line"), rows, text_columns=2))
     if more := replay.log.reading.rejected_rows - len(listed):
         captions([f"{more:,} more are not listed."])
+
+
+def _downloads(points: Sequence[LifetimePoint | CapacityPoint], name: str) -> None:
+    table_downloads(pd.DataFrame(map(asdict, points)).dropna(axis="columns", how="all"), name)
 
 
 def _show_table(table: tables.Table) -> None:
