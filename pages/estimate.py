@@ -31,7 +31,7 @@ with inputs:
 with results, errors_labelled():
     estimate = run_estimate(state.request(), price_book())
     views.headline(estimate)
-    tabs = st.tabs(list(VIEWS), key=state.key("tab"), on_change="rerun")
+    tabs = st.tabs(list(VIEWS), key=state.keep_tab(), on_change="rerun")
     for tab, view in zip(tabs, VIEWS.values(), strict=True):
         if tab.open:
             with tab, errors_labelled():

@@ -122,3 +122,13 @@ def test_a_damaged_link_leaves_the_inputs_alone(open_page):
     app.query_params["inputs"] = "abc"
     assert "damaged" in shown(app.run().error[0])
     assert shown(app.metric[0]) == "$106.25"
+
+
+def test_an_unknown_price_leads_to_the_box_that_supplies_it(open_page):
+    app = open_page("estimate")
+    app.selectbox(key="estimate_model").set_value("openai/gpt-4").run()
+    assert "No cache price is known" in shown(app.error[0])
+    next(button for button in app.button if "Own rates" in button.label).click().run()
+    app.number_input(key="estimate_pricing_cacheReadPerMillion").set_value(15)
+    app.number_input(key="estimate_pricing_cacheWritePerMillion").set_value(30).run()
+    assert figures(app)["Bill a month"] == f"${18_000 + 24_000 + 18_000:,}.00"

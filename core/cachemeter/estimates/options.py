@@ -79,9 +79,12 @@ class CacheOptions:
         return f"{best.name} wins at {show(cost)} a month, {margin}."
 
     @property
+    def left_out(self) -> list[str]:
+        return [f"{name} is left out. {reason}" for name, reason in self.unpriced.items()]
+
+    @property
     def remarks(self) -> list[str]:
-        unpriced = (f"{name} is left out. {reason}" for name, reason in self.unpriced.items())
-        return [*map(str, self.stretches), *unpriced]
+        return [*map(str, self.stretches), *self.left_out]
 
     def to_dict(self) -> dict[str, Any]:
         return {

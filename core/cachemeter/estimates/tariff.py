@@ -31,6 +31,10 @@ _REMEDIES = {
         "cache_write": "Set `baseline.cacheWriteRate` to 0 if a miss costs the input price.",
     },
 }
+_NO_CACHE_PRICES = (
+    "Give `pricing.cacheReadPerMillion` and `pricing.cacheWritePerMillion` or, if it has no cache, "
+    "set `cacheHitRate` and `cacheWriteRate` to 0."
+)
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,8 @@ class Tariff:
         if item in self.quote.rates.known():
             raise self.prices.no_batch_price()
         remedy = _REMEDIES[self.prices.path][item]
+        if item == "cache_write" and "cache_read" not in self.net and not self.prices.path:
+            kind, remedy = "cache", _NO_CACHE_PRICES
         raise UnpricedError(f"No {kind} price is known for {owner}. {remedy}")
 
 

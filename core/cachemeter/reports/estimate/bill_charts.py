@@ -190,7 +190,13 @@ def _split(bars: Iterable[tuple[str, list[Bill]]], currency: Currency, descripti
 def _split_layout(items: tuple[str, ...], bars: int) -> Layout:
     def layout(code: str) -> Any:
         x = alt.X("cost:Q", title=f"{code} a month", axis=alt.Axis(tickCount=5))
-        y = alt.Y("bar:N", sort=None, title=None, axis=alt.Axis(labelLimit=200))
+        y = alt.Y(
+            "bar:N",
+            sort=None,
+            title=None,
+            axis=alt.Axis(labelLimit=200),
+            scale=alt.Scale(paddingInner=0.25),
+        )
         colours = alt.Scale(domain=items, range=[_CHARGE_COLOURS[item] for item in items])
         return alt.layer(
             rows_named("totals")

@@ -6,7 +6,7 @@ from typing import Any
 
 import altair as alt
 
-from cachemeter.common.formatting import count, money, percent
+from cachemeter.common.formatting import count, percent
 from cachemeter.estimates.forecast import Forecast
 from cachemeter.estimates.options import CacheOptions
 from cachemeter.estimates.sensitivity import SavingsGrid, Sensitivity
@@ -192,18 +192,22 @@ def forecast_chart(forecast: Forecast) -> Drawing:
         }
         for month in forecast.months
     ]
-    label = f"Budget {money(budget, currency.code)}"
     payback = forecast.payback_month
     datasets: dict[str, Rows] = {
         "months": months,
-        "budget": [] if budget is None else [{"cost": float(budget), "label": label}],
+        "budget": [] if budget is None else [{"cost": float(budget)}],
         "payback": [months[payback - 1]] if payback else [],
     }
     description = "The bill month by month, beside the baseline and the budget"
-    return Drawing(_forecast_layout, currency.code, datasets, description)
+    layout = _forecast_layout if budget is None else _budget_layout
+    return Drawing(layout, currency.code, datasets, description)
 
 
-def _forecast_layout(code: str) -> Any:
+def _budget_layout(code: str) -> Any:
+    return _forecast_layout(code, has_budget=True)
+
+
+def _forecast_layout(code: str, has_budget: bool = False) -> Any:
     title = f"{code} a month"
     x = alt.X(
         "month:N",
@@ -212,7 +216,10 @@ def _forecast_layout(code: str) -> Any:
         axis=alt.Axis(labelAngle=0, labelOverlap=True, labelSeparation=8),
     )
     y, baseline = alt.Y("cost:Q", title=title), alt.Y("baseline:Q", title=title)
-    colours = alt.Scale(domain=["Bill", "Over budget", "Baseline"], range=[BLUE, LOSS_COLOUR, GREY])
+    states = {"Bill": BLUE, "Baseline": GREY}
+    if has_budget:
+        states |= {"Over budget": ORANGE, "Budget": LOSS_COLOUR}
+    colours = alt.Scale(domain=list(states), range=list(states.values()))
     readings = tooltips(
         month="Month", bill_shown="Bill", baseline_shown="Baseline", net_shown="Net saving so far"
     )
@@ -223,8 +230,7 @@ def _forecast_layout(code: str) -> Any:
     return alt.layer(
         months.mark_bar().encode(y, alt.Color("state:N", scale=colours, legend=LEGEND)),
         months.mark_line(point=True).encode(baseline, color=alt.datum("Baseline")),
-        budget.mark_rule(color=LOSS_COLOUR, strokeDash=[6, 4], strokeWidth=1.5),
-        budget.mark_text(color=LOSS_COLOUR, align="left", x=4, dy=-8).encode(text="label:N"),
+        budget.mark_rule(strokeDash=[6, 4], strokeWidth=2).encode(color=alt.datum("Budget")),
         rows_named("payback")
         .mark_text(text="Paid back", color=GREEN, dy=-14, fontWeight="bold")
         .encode(x, baseline),

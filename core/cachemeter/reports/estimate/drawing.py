@@ -11,7 +11,9 @@ import altair as alt
 Layout = Callable[[str], Any]
 """Takes the currency's code. It holds no user's text, so every visitor can share the result."""
 Rows = Sequence[Mapping[str, object]]
-LEGEND = alt.Legend(title=None, orient="top", labelLimit=260)
+LEGEND = alt.Legend(
+    title=None, orient="top", labelLimit=260, columns=alt.expr("width < 380 ? 2 : 6")
+)
 
 
 @dataclass(frozen=True)

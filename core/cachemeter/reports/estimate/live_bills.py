@@ -80,6 +80,10 @@ class LiveWorkload:
         inputs.section(title)
         bills.section(title)
         inputs.add("Model", bill.prices.model.id if bill.prices.model else bill.label)
+        is_derived = bill is self._workload.candidate and self._workload.request.traffic
+        inputs.add(
+            "Hit rate comes from", "the traffic, at export" if is_derived else "the cell below"
+        )
         typed_hit_rate, typed_cacheable, typed_minimum = self._cache_use(bill, stated)
         hit_input = inputs.input("Cache hit rate", typed_hit_rate, "share")
         cacheable_input = inputs.input("Cacheable share: read or written", typed_cacheable, "share")

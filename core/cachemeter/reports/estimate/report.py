@@ -18,7 +18,7 @@ def study_report(study: Study) -> str:
     return html_report("Prompt caching estimate", _blocks(study))
 
 
-def text_frame(table: tables.Table) -> pd.DataFrame:
+def _frame(table: tables.Table) -> pd.DataFrame:
     return pd.DataFrame(table.shown(), columns=list(table.columns))
 
 
@@ -29,39 +29,39 @@ def _blocks(study: Study) -> Iterator[Block]:
         yield from _picture(bill_charts.hit_rate_chart(Scenario.of(estimate)))
         yield from (f"{estimate.model.id}. {estimate.disclaimer}", *estimate.warnings)
         yield Heading("Inputs")
-        yield _inputs({"Value": estimate})
+        yield _inputs([{"Input": name, "Value": v} for name, v in _typed(estimate).items()])
         yield Heading("The two bills")
         yield from _picture(bill_charts.bills_chart(estimate))
-        yield text_frame(tables.bills_table(estimate))
+        yield _frame(tables.bills_table(estimate))
     yield from _comparisons(study)
     yield from _outlook(study)
     if estimate:
-        yield from (Heading("Assumptions"), estimate.notes)
-        yield from (Heading("The arithmetic"), estimate.math)
+        yield from (Heading("The estimate's assumptions"), estimate.notes)
+        yield from (Heading("The estimate's arithmetic"), estimate.math)
 
 
 def _comparisons(study: Study) -> Iterator[Block]:
     if options := study.options:
         yield from (Heading("Cache options"), options.verdict)
         yield from _picture(decision_charts.options_chart(options))
-        yield text_frame(tables.options_table(options))
+        yield _frame(tables.options_table(options))
         yield [*map(labelled, options.remarks)]
     if ranking := study.ranking:
         yield from (Heading("Models"), ranking.verdict)
         yield from _picture(bill_charts.ranking_chart(ranking))
-        yield text_frame(tables.ranking_table(ranking))
+        yield _frame(tables.ranking_table(ranking))
         yield [*map(labelled, ranking.remarks)]
     if side_by_side := study.scenarios:
         yield from (Heading("Scenarios"), side_by_side.verdict)
         yield from _picture(bill_charts.scenarios_chart(side_by_side))
-        yield text_frame(tables.scenarios_table(side_by_side))
+        yield _frame(tables.scenarios_table(side_by_side))
         yield side_by_side.remarks
         yield _inputs(
-            {
-                f"{scenario.name}: {position}. {name}": workload
+            [
+                {"Scenario": scenario.name, "Workload": name, **_typed(workload)}
                 for scenario in side_by_side.scenarios
-                for position, (name, workload) in enumerate(scenario.named_workloads, 1)
-            }
+                for name, workload in scenario.named_workloads
+            ]
         )
 
 
@@ -76,18 +76,18 @@ def _outlook(study: Study) -> Iterator[Block]:
         yield f"Saving a month in {subject.currency.code}. The line is break-even."
         yield from _picture(decision_charts.heat_map(savings_grid(subject)))
     yield from (Heading(f"Forecast{of}"), " ".join([forecast.verdict, *forecast.findings]))
+    yield [f"{LABELS[p]}: {v}" for p, v in typed_inputs(forecast.request, "forecast.").items()]
     yield from _picture(decision_charts.forecast_chart(forecast))
-    yield text_frame(tables.forecast_table(forecast))
+    yield _frame(tables.forecast_table(forecast))
 
 
-def _inputs(workloads: dict[str, Estimate]) -> pd.DataFrame:
-    typed = {
-        name: typed_inputs(workload.request) | {"model": workload.model.id}
-        for name, workload in workloads.items()
-    }
-    paths = [path for path in LABELS if any(path in inputs for inputs in typed.values())]
-    columns = {name: [inputs.get(path, "") for path in paths] for name, inputs in typed.items()}
-    return pd.DataFrame({"Input": [LABELS[path] for path in paths], **columns})
+def _typed(workload: Estimate) -> dict[str, object]:
+    typed = typed_inputs(workload.request) | {"model": workload.model.id}
+    return {label: typed[path] for path, label in LABELS.items() if path in typed}
+
+
+def _inputs(rows: list[dict[str, object]]) -> pd.DataFrame:
+    return pd.DataFrame(rows, dtype=object).fillna("")
 
 
 def _picture(drawing: Drawing | None) -> Iterator[Picture]:

@@ -36,6 +36,7 @@ _LOOKS: dict[str, dict[str, Any]] = {
     "section": {"bold": True, "bg_color": "#E8EEF3"},
     "wrapped": {"text_wrap": True, "valign": "top"},
 }
+_A4 = 9
 FIRST_ROW = 3
 
 
@@ -44,10 +45,10 @@ class Sheet:
         self.book, self.name, self.cells = book, name, book.add_worksheet(name)
         self._formats: dict[tuple[str, str, bool], Any] = {}
         self.cells.hide_gridlines(2)
-        self.cells.set_landscape()
+        self.cells.set_paper(_A4)
         self.cells.fit_to_pages(1, 0)
         self.cells.set_column(0, 0, first_width)
-        self.cells.set_column(1, 1024, 20)
+        self.cells.set_column(1, 12, 21)
         self.put(0, 0, name, look="title")
         self.put(1, 0, note, look="note")
 
@@ -71,6 +72,8 @@ class Sheet:
         return Formula(self._prefix + xl_rowcol_to_cell(row, column, True, True), value)
 
     def headings(self, row: int, names: list[str]) -> None:
+        if len(names) > 4:
+            self.cells.set_landscape()
         for column, name in enumerate(names):
             self.put(row, column, name, look="heading")
 

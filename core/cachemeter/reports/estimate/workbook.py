@@ -100,6 +100,10 @@ def _summary(
     share = when(baseline > 0, saved / baseline, "no baseline cost")
     column.add("Saving as a share of the baseline", share, "share")
     column.add("Payback month", payback, "count")
+    for offset, source in enumerate(sources := _sources(study), 2):
+        sheet.cells.merge_range(column.row + offset, 0, column.row + offset, 3, "")
+        sheet.cells.set_row(column.row + offset, 15 * (1 + len(source) // 95))
+        sheet.put(column.row + offset, 0, source, look="wrapped")
     verdict = when(
         tidied(saved) > 0,
         "At these inputs the bill is lower than the baseline.",
@@ -114,7 +118,12 @@ def _summary(
     sheet.put(2, 0, when(in_tier > 0, verdict, stale), look="lead")
     if study.subject.curve:
         cacheable = share_of_input([w.candidate.cacheable_share for w in workloads])
-        _break_even(column, workloads, cacheable, (bill, baseline, per_usd), code)
+        cells = (bill, baseline, per_usd)
+        _break_even(column, workloads, cacheable, cells, code, column.row + len(sources) + 3)
+
+
+def _sources(study: Study) -> list[str]:
+    return list(dict.fromkeys(f"{w.model.id}. {w.disclaimer}" for w in study.subject.workloads))
 
 
 def _break_even(
@@ -123,11 +132,11 @@ def _break_even(
     cacheable: Formula,
     cells: tuple[Formula, Formula, Formula],
     code: str,
+    chart_row: int,
 ) -> None:
     """The bill is a straight line from no hits to a hit on everything cacheable."""
     bill, baseline, per_usd = cells
-    sheet, chart_row = column.sheet, column.row + 2
-    top = chart_row + 19
+    sheet, top = column.sheet, chart_row + 19
     gained = total(w.candidate.hit_rate * w.usd_per_hit_rate for w in workloads)
     possible = total(w.candidate.cacheable_share * w.usd_per_hit_rate for w in workloads)
     sheet.headings(top, ["Cache hit rate", f"Bill ({code})", f"Baseline ({code})"])

@@ -4,6 +4,7 @@ from contextlib import suppress
 from decimal import Decimal
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from cachemeter.common.errors import InputError
 from cachemeter.common.quantities import parse_share
@@ -69,21 +70,22 @@ def text_field(path: str, label: str | None = None) -> None:
 
 def text_fields(*paths: str, across: int = 2) -> None:
     for start in range(0, len(paths), across):
-        row = paths[start : start + across]
-        for column, path in zip(st.columns(across, vertical_alignment="bottom"), row, strict=False):
-            with column:
+        with _row():
+            for path in paths[start : start + across]:
                 text_field(path)
+
+
+def _row() -> DeltaGenerator:
+    """Unlike columns, this stacks its fields only where they would not fit side by side."""
+    return st.container(horizontal=True, vertical_alignment="bottom")
 
 
 def inputs() -> None:
     sections = state.get("sections") or ()
     pick_model(state.key("model"))
-    volume, unit = st.columns([3, 2], vertical_alignment="bottom")
-    with volume:
-        text_field(
-            "requestsPerSecond" if state.get("per") == "second" else "requestsPerMonth", "Requests"
-        )
-    unit.selectbox(
+    with (volume := _row()):
+        text_field(state.volume_path(), "Requests")
+    volume.selectbox(
         "Count requests by the",
         ["month", "second"],
         format_func="a {}".format,
@@ -110,7 +112,9 @@ def inputs() -> None:
 
 def origin_caption() -> None:
     if origin := state.get("origin"):
-        st.caption(f"Filled in from {plain(origin)}.")
+        blanks = [LABELS[path].lower() for path in state.blank_sizes()]
+        rest = f" Add what it could not tell: {' and '.join(blanks)}." if blanks else ""
+        st.caption(plain(f"Filled in from {origin}.{rest}"))
     elif all(state.get(path) == value for path, value in state.EXAMPLE.items()):
         st.caption("These are example figures. Type your own over them, such as 1.5M or 40%.")
     else:
@@ -144,10 +148,9 @@ def _hit_rate() -> None:
         share = max(Decimal(0), min(Decimal(1), parse_share(state.get("cacheHitRate"))))
         state.put("slider", round(share * 100))
         state.put("last_hit_rate", share)
-    box, slider = st.columns([2, 3], vertical_alignment="bottom")
-    with box:
+    with (row := _row()):
         text_field("cacheHitRate")
-    slider.slider(
+    row.slider(
         "Cache hit rate, in per cent",
         0,
         100,

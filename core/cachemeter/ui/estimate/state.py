@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from cachemeter.common.errors import quoted
 from cachemeter.estimates.fields import LABELS, nested, typed_inputs
 from cachemeter.estimates.handed_over import measured_inputs
 from cachemeter.estimates.measured import MeasuredWorkload
@@ -106,8 +107,13 @@ def replace_rows(rows: Sequence[Row]) -> None:
 
 def request() -> EstimateRequest:
     sections = get("sections") or ()
-    volume = "requestsPerSecond" if get("per") == "second" else "requestsPerMonth"
-    paths = {"model", volume, "inputTokensPerRequest", "outputTokensPerRequest", "cacheHitRate"}
+    paths = {
+        "model",
+        volume_path(),
+        "inputTokensPerRequest",
+        "outputTokensPerRequest",
+        "cacheHitRate",
+    }
     paths.update(path for name in sections for path in SECTIONS[name])
     if TRAFFIC in sections:
         paths -= {"cacheHitRate", "cacheWriteRate", "cacheTtlSeconds"}
@@ -130,6 +136,32 @@ def study(estimate: EstimateRequest, *parts: str) -> Study:
     return Study(Plan.check(document, typed=True), price_book())
 
 
+def open_section(name: str) -> None:
+    put("sections", [*(get("sections") or ()), name])
+
+
+def closed_sections_named_in(message: str) -> list[str]:
+    closed = (name for name in SECTIONS if name not in (get("sections") or ()))
+    return [name for name in closed if any(f"`{path}`" in message for path in SECTIONS[name])]
+
+
+def blank_sizes() -> list[str]:
+    """The fields that every estimate needs and that nobody has filled in yet."""
+    return [path for path in (volume_path(), "outputTokensPerRequest") if not get(path)]
+
+
+def volume_path() -> str:
+    return "requestsPerSecond" if get("per") == "second" else "requestsPerMonth"
+
+
+def keep_tab() -> str:
+    """The key for the tabs, which would forget their choice after bad input or a page switch."""
+    if get("tab") is None and get("last_tab"):
+        put("tab", get("last_tab"))
+    put("last_tab", get("tab"))
+    return key("tab")
+
+
 def scenario_names() -> list[str]:
     names = (row["scenario"] for row in get("rows") or () if isinstance(row["scenario"], str))
     return [name for name in dict.fromkeys(" ".join(name.split()) for name in names) if name]
@@ -137,7 +169,7 @@ def scenario_names() -> list[str]:
 
 def _take_measured(workloads: Sequence[MeasuredWorkload]) -> None:
     typed = [measured_inputs(workload, price_book()) for workload in workloads]
-    fill(typed[0], workloads[0].name)
+    fill(typed[0], quoted(workloads[0].name))
     put("tab", "Scenarios" if len(workloads) > 1 else "Overview")
     if len(workloads) > 1:
         # The user's own scenarios stay. One that was sent before is replaced by its new figures.

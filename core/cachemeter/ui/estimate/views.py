@@ -54,16 +54,18 @@ def options(estimate: Estimate) -> None:
             "A longer cache lifetime costs more to write but hits more often. "
             "Which one wins depends on how your requests arrive."
         )
-        sections = [*(state.get("sections") or ()), state.TRAFFIC]
         st.button(
-            "Describe my traffic", type="primary", on_click=state.put, args=("sections", sections)
+            "Describe my traffic",
+            type="primary",
+            on_click=state.open_section,
+            args=(state.TRAFFIC,),
         )
         return
     result = cache_options(estimate)
-    lead(result.verdict)
+    lead(result.verdict, *map(str, result.stretches))
     show_chart(decision_charts.options_chart(result))
-    remarks(result.remarks)
     show_table(tables.options_table(result), "cache-options")
+    remarks(result.left_out)
 
 
 def models(estimate: Estimate) -> None:

@@ -6,21 +6,29 @@ from contextlib import contextmanager
 import pyarrow as pa
 import streamlit as st
 
-from cachemeter.common.errors import InputError
+from cachemeter.common.errors import InputError, UnpricedError
 from cachemeter.estimates.fields import labelled
 from cachemeter.reports.estimate.drawing import Drawing
 from cachemeter.reports.estimate.tables import Table
 from cachemeter.ui.display import captions, errors_shown, plain
+from cachemeter.ui.estimate import state
 
 
 @contextmanager
 def errors_labelled(*, stop: bool = True) -> Iterator[None]:
-    """Show bad input with each field called by its label."""
-    with errors_shown(stop=stop):
-        try:
-            yield
-        except InputError as error:
+    """Show bad input with each field called by its label, and offer any that are hidden."""
+    try:
+        yield
+    except InputError as error:
+        with errors_shown(stop=False):
             raise InputError(labelled(str(error))) from None
+        if not stop:
+            return
+        if isinstance(error, UnpricedError) and not str(error).startswith("Scenario"):
+            with st.container(horizontal=True):
+                for name in state.closed_sections_named_in(str(error)):
+                    st.button(f"Add “{name}”", on_click=state.open_section, args=(name,))
+        st.stop()
 
 
 def lead(*sentences: str) -> None:

@@ -1,0 +1,84 @@
+import json
+import zipfile
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+VERSION_1 = Path(__file__).parent.parent / "estimates" / "scenarios_v1.json"
+
+
+def type_in(page, label, text):
+    box = page.get_by_role("textbox", name=label, exact=True)
+    box.fill(text)
+    box.press("Enter")
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+
+
+def download(page, label):
+    with page.expect_download() as started:
+        page.get_by_test_id("stDownloadButton").filter(has_text=label).locator(
+            "button"
+        ).first.click()
+    return started.value.path()
+
+
+def test_a_budget_is_built_and_handed_on(page):
+    page.goto("/estimate")
+    expect(page.get_by_text("Caching saves $27.54 a month")).to_be_visible()
+    expect(page.get_by_text("Break-even 21.7%")).to_be_visible()
+    chart = page.get_by_test_id("stVegaLiteChart").first
+    chart.hover(position={"x": 200, "y": 150})
+    expect(page.locator("#vg-tooltip-element")).to_contain_text("$133.79")
+
+    open_tab(page, "Forecast")
+    type_in(page, "One-off cost", "100")
+    expect(page.get_by_text("paid back in month 4")).to_be_visible()
+    type_in(page, "Cache hit rate", "10")
+    expect(page.get_by_text("is more than 1")).to_be_visible()
+    type_in(page, "Cache hit rate", "10%")
+    expect(page.get_by_text("Caching costs $8.45 a month more")).to_be_visible()
+    expect(page.get_by_text("is not paid back")).to_be_visible()
+
+    open_tab(page, "Share")
+    assert "xl/charts/chart1.xml" in zipfile.ZipFile(download(page, "Excel workbook")).namelist()
+    page.get_by_role("button", name="Make a link").click()
+    link = page.get_by_test_id("stCode").inner_text()
+    assert "inputs=" not in page.url
+    colleague = page.context.new_page()
+    colleague.goto(link)
+    expect(colleague.get_by_text("Caching costs $8.45 a month more")).to_be_visible()
+
+
+def test_an_edit_in_the_scenario_table_survives_leaving_it(page):
+    page.goto("/estimate")
+    open_tab(page, "Scenarios")
+    page.get_by_role("button", name="Add these inputs as a scenario").click()
+    expect(page.get_by_text("Scenario 1 costs $106.25 a month")).to_be_visible()
+    page.get_by_test_id("stDataFrame").first.dblclick(position={"x": 80, "y": 50})
+    editor = page.locator("#portal textarea")
+    editor.fill("![x](x.png) $a$ **b**")
+    editor.press("Enter")
+    renamed = page.get_by_text("![x](x.png) $a$ **b** costs $106.25 a month")
+    expect(renamed).to_be_visible()
+    page.get_by_role("link", name="Prices").click()
+    expect(page).to_have_title("Prices · Cachemeter")
+    page.get_by_role("link", name="Estimate").click()
+    expect(renamed).to_be_visible()
+
+
+def test_a_scenario_file_opens_and_saves_again(page):
+    page.goto("/estimate")
+    page.get_by_role("button", name="Open a scenario file").click()
+    upload = page.locator("input[type=file]")
+    upload.set_input_files({"name": "bad.json", "mimeType": "application/json", "buffer": b"{"})
+    expect(page.get_by_text("is not valid JSON")).to_be_visible()
+    upload.set_input_files(VERSION_1)
+    expect(page.get_by_text("costs €305.00 a month more (8.4%) than =2+2")).to_be_visible()
+    page.keyboard.press("Escape")
+    open_tab(page, "Share")
+    expect(page.get_by_text("Every input, to open here again")).to_be_visible()
+    saved = json.loads(download(page, "Scenario file").read_text(encoding="utf-8"))
+    assert [scenario["name"] for scenario in saved["scenarios"]] == ["=1+1", "Own rates", "Fees"]
