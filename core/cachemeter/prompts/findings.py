@@ -81,6 +81,7 @@ def shares(repair: Repair, meter: Meter, cached: int, potential: int) -> list[tu
             has_moved = any(earlier.moves_text for earlier in causes[: index + 1])
             moved = repair.moved(clue.request) if has_moved else []
             limit = meter.reach_without(repair.given.prompts[clue.request], clue.start, moved)
+            limit = limit if cause in repair.causes else meter.cacheable(limit)
         gained = min(max(limit, reached), potential) - reached
         reached += gained
         credited.append((cause, gained))

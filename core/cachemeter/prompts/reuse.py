@@ -59,9 +59,9 @@ class Meter:
         return Reuse(*(round(fmean(column)) for column in zip(*rows, strict=True)))
 
     def reach_without(self, prompt: Prompt, end: int, moved: list[Span]) -> int:
-        """The cacheable tokens before `end`, once the `moved` text has gone from among them."""
+        """The tokens before `end`, once the `moved` text has gone from among them."""
         gone = self.tokens_in(prompt.text[a : min(b, end)] for a, b in moved if a < end)
-        return self.cacheable(max(self.tokens(prompt, end) - gone, 0))
+        return max(self.tokens(prompt, end) - gone, 0)
 
     def _reuse(self, sample: Sample, request: int) -> tuple[int, int, int, int]:
         prompt = sample.prompts[request]

@@ -46,9 +46,10 @@ def basis(sample: Sample) -> str:
             "Give two or more real requests to measure it."
         )
     if sample.is_conversation:
+        whose = "the second's" if len(sample.prompts) == 2 else "the mean of all but the first"
         return (
-            f"Measured over {len(sample.prompts)} turns of a conversation, each against the one "
-            "before. The figures are the mean of all but the first."
+            f"Measured over {len(sample.prompts)} requests of a conversation, each against the "
+            f"one before. The figures are {whose}."
         )
     return (
         f"Measured by comparing {len(sample.prompts)} requests. The figures are the first one's, "

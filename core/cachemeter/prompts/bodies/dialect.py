@@ -173,9 +173,11 @@ def at(body: object, keys: Keys) -> Any:
     """What the keys lead to, or None."""
     value: Any = body
     for key in keys:
-        try:
-            value = value[key] if isinstance(value, dict | list) else None
-        except (LookupError, TypeError):
+        if isinstance(value, dict):
+            value = value.get(key)
+        elif isinstance(value, list) and isinstance(key, int) and key < len(value):
+            value = value[key]
+        else:
             return None
     return value
 

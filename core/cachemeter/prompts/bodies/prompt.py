@@ -116,9 +116,12 @@ class Prompt:
         """With each segment's text changed. Signed reasoning and media are never touched."""
         texts = [(s, change(s)) for s in self.segments if s.kind in ("text", "json")]
         changed = [(segment, text) for segment, text in texts if text != segment.text]
-        if not changed:
-            return self
-        return self.edited(lambda body: [write(body, *pair) for pair in changed])
+
+        def write_all(body: Body) -> None:
+            for segment, text in changed:
+                write(body, segment, text)
+
+        return self.edited(write_all) if changed else self
 
     def path_at(self, offset: int) -> str | None:
         return json_path(self.segments[self.index_at(offset)].keys) or None

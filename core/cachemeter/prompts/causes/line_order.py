@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from itertools import accumulate
 
 from cachemeter.prompts.bodies import Prompt
 from cachemeter.prompts.causes.cause import UNSTABLE_ORDERING, Cause, Clue, Fixed
@@ -66,20 +67,15 @@ def _lines(first: Prompt, other: Prompt) -> tuple[Prompt, list[Clue]]:
     swaps = dict(_shuffled(wanted, given))
     if not swaps:
         return other, []
-    starts = [0]
-    for line in wanted:
-        starts.append(starts[-1] + len(line) + 1)
+    starts = list(accumulate((len(line) + 1 for line in wanted), initial=0))
     ordered = list(given)
-    for (start, end), (model_start, model_end) in swaps.items():
-        ordered[start:end] = wanted[model_start:model_end]
-    texts, line = {}, 0
+    for mine, model in swaps.items():
+        ordered[slice(*mine)] = wanted[slice(*model)]
+    texts, top = {}, 0
     for segment in other.segments:
-        size = segment.text.count("\n") + 1
-        is_movable = segment.kind == "text" and sorted(map(_bare, given[line : line + size])) == (
-            sorted(map(_bare, ordered[line : line + size]))
-        )
-        texts[segment] = "\n".join(ordered[line : line + size]) if is_movable else segment.text
-        line += size
+        own = slice(top, top := top + segment.text.count("\n") + 1)
+        keeps_its_lines = sorted(map(_bare, given[own])) == sorted(map(_bare, ordered[own]))
+        texts[segment] = "\n".join(ordered[own]) if keeps_its_lines else segment.text
     fixed = other.retexted(texts.__getitem__)
     clues = [_clue("line_order", starts[a], starts[b] - 1) for a, b in swaps.values()]
     return fixed, clues if fixed is not other else []

@@ -19,7 +19,7 @@ _LABELS = {
 
 
 class _Tool(NamedTuple):
-    index: int
+    position: int
     segment: Segment
     definition: Body
 
@@ -45,7 +45,7 @@ def hold_tools(sample: Sample) -> Fixed:
 
     def clue(kind: str, name: str) -> Clue:
         request = next(index for index, tools in enumerate(requests) if name in tools)
-        prompt, index = sample.prompts[request], requests[request][name].index
+        prompt, index = sample.prompts[request], requests[request][name].position
         return Clue(request, prompt.starts[index], prompt.end_of(index), kind, _LABELS[kind])
 
     causes = [_reordered([clue("tool_order", misplaced[0])])] if misplaced else []

@@ -1,0 +1,1 @@
+"""The inputs and views of the Prompt page."""

@@ -1,0 +1,161 @@
+"""What the Prompt page shows of an analysis."""
+
+import json
+from dataclasses import replace
+
+import streamlit as st
+
+from cachemeter.common.formatting import count, counted, money, percent
+from cachemeter.prompts import wording
+from cachemeter.prompts.colouring import stretches
+from cachemeter.prompts.findings import Evidence, Finding, Severity
+from cachemeter.prompts.result import Analysis
+from cachemeter.prompts.rewrite import spelt
+from cachemeter.prompts.tokens import without_surrogates
+from cachemeter.reports.prompt_html import coloured, side_by_side, visible
+from cachemeter.ui.display import answer, captions, plain
+from cachemeter.ui.downloads import download
+from cachemeter.ui.handoff import send_to_estimate
+from cachemeter.ui.prices import model_label
+from cachemeter.ui.prompt.inputs import mark_constant
+
+_BADGES = {
+    Severity.CRITICAL: "red",
+    Severity.HIGH: "orange",
+    Severity.MEDIUM: "blue",
+    Severity.LOW: "gray",
+}
+_MAX_COPIED_CHARACTERS = 200_000
+_MAX_HIGHLIGHTED_CHARACTERS = 20_000
+
+
+def headline(analysis: Analysis) -> None:
+    answer(analysis.headline)
+    usd = analysis.wasted_usd_per_request
+    monthly = analysis.monthly(usd)
+    figures = {
+        "Tokens a request": count(analysis.now.total),
+        "Reused now": percent(analysis.current_reuse_ratio),
+    }
+    if analysis.findings:
+        figures["Reused once fixed"] = percent(analysis.potential_reuse_ratio)
+        figures["Saving per 1,000 requests"] = money(None if usd is None else usd * 1_000)
+        figures |= {} if monthly is None else {"Saving a month": money(monthly)}
+    with st.container(horizontal=True, gap="large"):
+        for label, figure in figures.items():
+            st.metric(label, plain(figure), width="content")
+    captions([f"{model_label(analysis.model.id)}. {wording.basis(analysis.repair.given)}"])
+
+
+def prompt(analysis: Analysis) -> int:
+    """Returns which request is on show."""
+    given = analysis.repair.given
+    shown = given.subjects[0]
+    if given.is_measured:
+        chosen = st.segmented_control(
+            "Request",
+            range(len(given.prompts)),
+            default=shown,
+            format_func=lambda index: f"Request {index + 1}",
+            label_visibility="collapsed",
+            key=f"prompt_shown_{len(given.prompts)}",
+            persist_state="session",
+        )
+        shown = shown if chosen is None else chosen
+    st.html(coloured(given.prompts[shown], stretches(analysis, shown)))
+    return shown
+
+
+def findings(analysis: Analysis) -> None:
+    is_measured = analysis.repair.given.is_measured
+    for number, finding in enumerate(analysis.findings):
+        with st.container(border=True, gap="xsmall"):
+            _finding(finding, number, can_accept=not is_measured)
+    if not analysis.findings:
+        st.success("No findings.", icon=":material/check:")
+
+
+def fix(analysis: Analysis, shown: int) -> None:
+    before, after = analysis.repair.given.prompts[shown], analysis.rewrite.sample.prompts[shown]
+    text, again = spelt(after.request), analysis.rewrite.reuse
+    is_marked_apart = not before.is_body and analysis.model.rules.markers in (
+        "required",
+        "optional",
+    )
+    names = ["Fixed prompt", "What changed", *(["With its marker"] if is_marked_apart else [])]
+    fixed, changes, *marked = st.tabs(names, key=f"prompt_tab_{len(names)}", on_change="rerun")
+    if changes.open:
+        texts = [spelt(before.request), text]
+        changes.html(side_by_side(["Before", "After"], texts, is_edit=True))
+    elif marked and marked[0].open:
+        with marked[0]:
+            _copyable(spelt(analysis.rewrite.with_marker or {}), is_json=True)
+    else:
+        with fixed:
+            _copyable(text, is_json=not after.is_text)
+    st.caption(
+        f"Analysed again, it reuses {count(again.cached)} of {counted(again.total, 'token')}."
+    )
+    name, mime = ("txt", "text/plain") if after.is_text else ("json", "application/json")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Estimate the bill before and after", type="primary"):
+            send_to_estimate(*analysis.workloads())
+        download("Download", lambda: text.encode(errors="backslashreplace"), f"fixed.{name}", mime)
+
+
+def comparison(analysis: Analysis) -> None:
+    prompts = analysis.repair.given.prompts
+    if len(prompts) < 2:
+        return
+    panel = st.expander("The requests side by side", key="prompt_compare", on_change="rerun")
+    if panel.open:
+        names = [f"Request {number}" for number in range(1, len(prompts) + 1)]
+        panel.html(side_by_side(names, [prompt.text for prompt in prompts]))
+
+
+def small_print(analysis: Analysis) -> None:
+    sources = [
+        f"{source.text} (checked {source.checked})" for source in analysis.model.rules.sources
+    ]
+    rules = [f"Cache rules: {'; '.join(sources)}."] if sources else []
+    captions([*analysis.notes, f"Prices: {analysis.quote.source}", *rules])
+    redacted = replace(analysis, request=analysis.request.model_copy(update={"redact": True}))
+    download(
+        "Report without prompt text",
+        lambda: json.dumps(redacted.to_dict(), indent=2),
+        "analysis.json",
+        "application/json",
+    )
+
+
+def _finding(finding: Finding, number: int, can_accept: bool) -> None:
+    badge = f":{_BADGES[finding.severity]}-badge[{finding.severity.capitalize()}]"
+    st.markdown(f"{badge} **{plain(finding.title)}**")
+    usd = finding.wasted_usd_per_request
+    cost = f" That costs {money(usd * 1_000)} per 1,000 requests." if usd and usd > 0 else ""
+    captions([finding.detail + cost])
+    for index, evidence in enumerate(finding.evidence):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.text(_described(evidence), width="stretch")
+            if can_accept and evidence.kind not in ("marked", "cache_marker"):
+                st.button(
+                    "It's constant",
+                    type="tertiary",
+                    key=f"prompt_accept_{number}_{index}",
+                    on_click=mark_constant,
+                    args=(evidence.text,),
+                )
+    st.markdown(f"**Fix:** {plain(finding.fix)}")
+
+
+def _described(evidence: Evidence) -> str:
+    text = visible(evidence.text[:70]).replace("\n", "↵") + "…" * (len(evidence.text) > 70)
+    return f"{evidence.label}{f', in {evidence.path}' if evidence.path else ''}: {text}"
+
+
+def _copyable(text: str, is_json: bool) -> None:
+    if len(text) > _MAX_COPIED_CHARACTERS:
+        st.info("It is too long to show here. Download it, or see what changed.")
+        return
+    language = "json" if is_json and len(text) < _MAX_HIGHLIGHTED_CHARACTERS else None
+    st.code(without_surrogates(text), language, wrap_lines=True, height=260)
