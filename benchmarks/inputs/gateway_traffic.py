@@ -165,6 +165,8 @@ def calls(random: Random, *, healthy: bool, scale: float) -> list[Call]:
     """Every request of the month, oldest first."""
     made: list[Call] = []
     for workload in WORKLOADS:
+        if healthy and workload is CONTRACTS:
+            continue
         starts = list(_session_starts(random, workload.sessions_a_day * scale))
         if workload is AGENT:
             for session, start in enumerate(starts):
@@ -206,7 +208,7 @@ def _shared_prefix(
         read = written = 0
         if workload is CONTRACTS:
             # Each contract is seen once, so marking it for the cache only adds the premium.
-            written = 0 if healthy else tokens - 180
+            written = tokens - 180
         elif route.minimum_tokens and prefix >= route.minimum_tokens:
             # The deploy puts the time of day at the top of the system prompt.
             broken = workload is SUPPORT and at >= BAD_DEPLOY and not healthy

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from cachemeter.common.errors import InputError
 from cachemeter.common.files import StrPath
-from cachemeter.common.formatting import counted, money, percent
+from cachemeter.common.formatting import count, counted, money, percent
 from cachemeter.logs.misses.tables import ensure_rules
 from cachemeter.logs.misses.terms import REQUESTS, RULE_NAME, WRITTEN
 from cachemeter.logs.queries.selection import Selection
@@ -36,6 +36,7 @@ class Line:
 class Repricing:
     model: str | None
     """None when only the rate card changed."""
+    rows: int
     lines: tuple[Line, ...]
     left_out: dict[str, int]
     """The rows that cannot be compared, by reason."""
@@ -59,14 +60,17 @@ class Repricing:
             return f"{where}, none of these requests can be priced."
         if before is None or after is None:
             return f"{where}, these requests would cost {money(self.repriced_usd)}."
-        which = "the requests that can be compared" if self.left_out else "these requests"
+        which = "these requests"
+        if left_out := sum(self.left_out.values()):
+            which = f"the {percent(1 - left_out / self.rows, 0)} of rows that can be compared"
         if abs(after - before) <= before * 1e-9:
             return f"{where}, {which} would cost the same: {money(after)}."
-        share = f" ({percent(abs(after - before) / before)})" if before else ""
-        return (
-            f"{where}, {which} would cost {money(after)}: {money(abs(after - before))}{share} "
-            f"{'less' if after < before else 'more'} than {money(before)}."
+        change = (
+            f", {percent(abs(after - before) / before)} {'less' if after < before else 'more'}"
+            if before
+            else ""
         )
+        return f"{where}, {which} would cost {money(after)} instead of {money(before)}{change}."
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -115,6 +119,7 @@ def reprice(
     notes = tuple(_notes(target, groups, left_out, repriced))
     return Repricing(
         target.id if target else None,
+        sum(group["rows"] for group in groups),
         tuple(lines),
         dict(left_out),
         repriced,
@@ -135,13 +140,13 @@ def busiest_model(selection: Selection) -> str | None:
 
 def _bill(selection: Selection, book: PriceBook, target: Model | None) -> list[dict[str, Any]]:
     ensure_rules(selection.profile)
-    changes, too_short, hidden = _moved_to(target) if target else ({}, "false", "false")
+    changes, uncached, hidden = _moved_to(target) if target else ({}, "false", "false")
     values = {name: identifier(name) for name in TYPES} | changes
     kept = {
         "old_model": "model",
         "old_usd": "catalogue_cost_usd",
-        "lost_cache": f"{too_short} AND (cache_read_tokens > 0 OR {WRITTEN} > 0)",
-        "gained_writes": f"{hidden} AND NOT ({too_short})",
+        "lost_cache": f"{uncached} AND (cache_read_tokens > 0 OR {WRITTEN} > 0)",
+        "gained_writes": f"{hidden} AND NOT ({uncached})",
     }
     rows = f"""
         SELECT {select_list(values | kept)}
@@ -173,6 +178,7 @@ def _moved_to(target: Model) -> tuple[dict[str, str], str, str]:
     rates = [band.rates for band in target.bands()]
     moves = f"priced_as IS DISTINCT FROM {literal(target.id)}"
     too_short = f"{moves} AND input_tokens < requests * {target.rules.minimum_prefix_tokens or 0}"
+    uncached = too_short if _sells_reads(target) else moves
     # Reads have to be written first, and a log that counts no writes hides them in its input.
     uncounted = "cache_read_tokens IS NOT NULL AND has_reads AND NOT has_writes"
     has_premium = any((each.cache_write or 0) > (each.input or 0) for each in rates)
@@ -184,12 +190,16 @@ def _moved_to(target: Model) -> tuple[dict[str, str], str, str]:
         "upstream_model": "NULL::VARCHAR",
         "provider": "NULL::VARCHAR",
         "region": f"if({moves}, NULL, region)",
-        "uncached_tokens": f"if({too_short}, input_tokens, if({hidden}, 0, uncached_tokens))",
-        "cache_read_tokens": f"if({too_short}, 0, cache_read_tokens)",
-        "cache_write_tokens": f"if({too_short}, 0, if({hidden}, uncached_tokens, {written}))",
-        "cache_write_long_tokens": f"if({too_short} OR NOT {has_long}, 0, cache_write_long_tokens)",
+        "uncached_tokens": f"if({uncached}, input_tokens, if({hidden}, 0, uncached_tokens))",
+        "cache_read_tokens": f"if({uncached}, 0, cache_read_tokens)",
+        "cache_write_tokens": f"if({uncached}, 0, if({hidden}, uncached_tokens, {written}))",
+        "cache_write_long_tokens": f"if({uncached} OR NOT {has_long}, 0, cache_write_long_tokens)",
     }
-    return changes, too_short, hidden
+    return changes, uncached, hidden
+
+
+def _sells_reads(target: Model) -> bool:
+    return any(band.rates.cache_read is not None for band in target.bands())
 
 
 def _notes(
@@ -201,9 +211,14 @@ def _notes(
         if target.is_sample:
             yield target.quote().source
         if lost := sum(group["lost_cache"] or 0 for group in groups):
+            minimum = count(target.rules.minimum_prefix_tokens)
             yield (
-                f"No cache for {counted(lost, 'row')} under this model's minimum of "
-                f"{target.rules.minimum_prefix_tokens:,} tokens."
+                f"{counted(lost, 'row')} lost the cache, and all their input is billed in full: "
+                + (
+                    f"this model caches nothing under {minimum} tokens."
+                    if _sells_reads(target)
+                    else "this model lists no price for cache reads. A rate card can give one."
+                )
             )
         if gained := sum(group["gained_writes"] or 0 for group in groups):
             yield (

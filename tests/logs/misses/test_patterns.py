@@ -119,6 +119,22 @@ def test_a_drop_within_conversations_keeps_their_causes_and_their_exact_cost():
     assert (minutes(finding.since), finding.loss.usd) == (150, pytest.approx(0.828))
 
 
+def test_conversations_that_get_shorter_are_no_drop():
+    rows = []
+    for conversation, turns in enumerate([20] * 15 + [2] * 100):
+        for step in range(turns):
+            read = 9_000 if step else 0
+            name = str(conversation)
+            rows.append(turn(len(rows) * 60, read, 9_000 - read, 1_000, conversation_id=name))
+    assert causes_in(rows) == {}
+
+
+def test_a_deploy_that_removes_the_markers_from_conversations_is_a_drop():
+    marked = [turn(i * 60, 9_000, 0, 1_000, conversation_id=str(i // 10)) for i in range(100)]
+    bare = [turn(i * 60, 0, 0, 10_000, conversation_id=str(i // 10)) for i in range(100, 200)]
+    assert causes_in(marked + bare) == {"hit_rate_dropped": (100, 900_000, 1.62)}
+
+
 def test_writes_never_read_cost_their_premium():
     assert causes_in(traffic((20, 0))) == {"writes_never_read": (20, 180_000, 0.09)}
     assert causes_in(traffic((20, 0), **NO_RATES)) == {"writes_never_read": (20, 180_000, None)}

@@ -10,11 +10,15 @@ from dataclasses import replace
 
 from cachemeter.logs.misses.causes import Cause
 from cachemeter.logs.misses.conversations import MissGroup, miss_groups
-from cachemeter.logs.misses.drops import Drop, drop_loss, find_drops
+from cachemeter.logs.misses.drops import (
+    Shortfall,
+    conversations_hit,
+    find_drops,
+    shortfall_in,
+)
 from cachemeter.logs.misses.findings import conversation_finding, drop_finding, fault_finding
 from cachemeter.logs.misses.results import Finding, Loss, Misses, Route
 from cachemeter.logs.misses.standing import standing_faults
-from cachemeter.logs.misses.stretches import LEAST_FALL
 from cachemeter.logs.misses.tables import ensure_tables
 from cachemeter.logs.misses.terms import REPORTS_CACHE
 from cachemeter.logs.queries.selection import Selection
@@ -24,13 +28,13 @@ MOST_FINDINGS = 100
 
 def find_misses(selection: Selection) -> Misses:
     ensure_tables(selection.profile)
-    drops = list(find_drops(selection))
-    groups = miss_groups(selection, drops)
+    shortfalls, groups = _real_drops(selection)
+    drops = [shortfall.drop for shortfall in shortfalls]
     losses: defaultdict[Cause, list[Loss]] = defaultdict(list)
     for group in groups:
         losses[group.cause].append(group.loss)
     findings = [conversation_finding(selection, g, drops) for g in groups if g.drop is None]
-    for finding, unexplained in _patterns(selection, drops, groups):
+    for finding, unexplained in _patterns(selection, shortfalls, groups):
         findings.append(finding)
         if unexplained:
             losses[finding.cause].append(unexplained)
@@ -41,36 +45,50 @@ def find_misses(selection: Selection) -> Misses:
     causes = dict(sorted(causes.items(), key=lambda item: (rank(*item), item[0])))
     [rows] = selection.records(
         f"""
-        SELECT count(*) AS reporting, count(conversation_id) AS threaded
-        FROM requests WHERE {selection.where} AND {REPORTS_CACHE}
+        SELECT count(CASE WHEN {REPORTS_CACHE} THEN 1 END) AS reporting,
+               count(CASE WHEN {REPORTS_CACHE} THEN conversation_id END) AS threaded,
+               if(count(catalogue_cost_usd) = count(*), sum(catalogue_cost_usd), NULL) AS bill
+        FROM requests WHERE {selection.where}
         """
     )
-    notes = _notes(selection, causes, len(findings), **rows)
+    notes = _notes(selection, causes, len(findings), rows["reporting"], rows["threaded"])
     return Misses(
-        causes, tuple(findings[:MOST_FINDINGS]), rows["reporting"], tuple(notes), selection.echo()
+        causes,
+        tuple(findings[:MOST_FINDINGS]),
+        rows["reporting"],
+        rows["bill"],
+        tuple(notes),
+        selection.echo(),
     )
+
+
+def _real_drops(selection: Selection) -> tuple[list[Shortfall], list[MissGroup]]:
+    """The drops that lose tokens in the window, and conversations' misses in and out of them."""
+    found = [each for drop in find_drops(selection) if (each := shortfall_in(selection, drop))]
+    groups = miss_groups(selection, [each.drop for each in found])
+    real = [
+        each
+        for each in found
+        if not _unexplained(each.loss, Loss.total(g.loss for g in groups if g.drop == each.drop))
+        or not conversations_hit(selection, each.drop)
+    ]
+    return real, groups if real == found else miss_groups(selection, [each.drop for each in real])
 
 
 def _patterns(
-    selection: Selection, drops: Sequence[Drop], groups: Sequence[MissGroup]
+    selection: Selection, shortfalls: Sequence[Shortfall], groups: Sequence[MissGroup]
 ) -> Iterator[tuple[Finding, Loss | None]]:
     """Each finding, with the part of its loss that no conversation's miss holds."""
-    for position, drop in enumerate(drops):
-        inside = [group for group in groups if group.drop == position]
+    for drop, loss, rate in shortfalls:
+        inside = [group for group in groups if group.drop == drop]
         exact = Loss.total(group.loss for group in inside)
-        loss, rate = drop_loss(selection, drop)
-        if rate is None:
-            continue
-        unexplained = _unexplained(loss, exact) if rate < drop.usual_rate - LEAST_FALL / 2 else None
-        if unexplained:
-            yield (
-                drop_finding(selection, drop, Loss.total([exact, unexplained]), rate, None),
-                unexplained,
-            )
+        if rest := _unexplained(loss, exact):
+            yield drop_finding(selection, drop, Loss.total([exact, rest]), rate, None), rest
         elif inside:
             main = max(inside, key=lambda group: group.loss.missed_tokens).cause
             yield drop_finding(selection, drop, exact, rate, main), None
 
+    drops = [shortfall.drop for shortfall in shortfalls]
     outside: defaultdict[Route, list[Loss]] = defaultdict(list)
     for group in groups:
         if group.drop is None:

@@ -48,7 +48,7 @@ class _Wording(NamedTuple):
 _WORDING = {
     Cause.EXPIRED: _Wording(
         "Expired in a pause",
-        "A longer lifetime costs more on every write, so try it on Replay first.",
+        "Replay shows whether a longer lifetime would pay. If not, compact before a long break.",
     ),
     Cause.MODEL_CHANGED: _Wording(
         "Model changed",

@@ -32,8 +32,8 @@ _WORST_FIRST = "cost_usd DESC NULLS LAST, missed_tokens DESC, row_id"
 class MissGroup:
     cause: Cause
     route: Route
-    drop: int | None
-    """The position of the drop that these misses fall in."""
+    drop: Drop | None
+    """The drop that these misses fall in."""
     loss: Loss
     median_pause_seconds: float | None
     lifetime_seconds: float
@@ -57,7 +57,7 @@ def miss_groups(selection: Selection, drops: Sequence[Drop]) -> list[MissGroup]:
         MissGroup(
             Cause(row["cause"]),
             Route(row["key_id"], row["model"]),
-            row["in_drop"],
+            None if row["in_drop"] is None else drops[row["in_drop"]],
             Loss.of(row),
             row["pause"],
             row["lifetime"],

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from cachemeter.logs.misses.results import Loss, Route
-from cachemeter.logs.misses.stretches import Block, Stretch, low_stretches
+from cachemeter.logs.misses.stretches import LEAST_FALL, Block, Stretch, low_stretches
 from cachemeter.logs.misses.tables import SHORTEST_LIFETIME_SECONDS
 from cachemeter.logs.misses.terms import LOSS, MISS_COST, REPORTS_CACHE, REQUESTS, on_route
 from cachemeter.logs.queries.selection import Selection
@@ -37,6 +38,12 @@ class Drop:
         return sql, parameters | {f"{name}_since": self.since, f"{name}_until": self.until}
 
 
+class Shortfall(NamedTuple):
+    drop: Drop
+    loss: Loss
+    hit_rate: float
+
+
 def which_drop(drops: Sequence[Drop]) -> tuple[str, dict[str, object]]:
     """SQL for the position of the drop that a row falls in, or NULL."""
     cases = [drop.condition(f"drop_{position}") for position, drop in enumerate(drops)]
@@ -55,8 +62,8 @@ def find_drops(selection: Selection) -> Iterator[Drop]:
             yield Drop(route, since, until, stretch.usual_rate, stretch.rate)
 
 
-def drop_loss(selection: Selection, drop: Drop) -> tuple[Loss, float | None]:
-    """The reads short of the usual rate, within the window, and the hit rate there."""
+def shortfall_in(selection: Selection, drop: Drop) -> Shortfall | None:
+    """The reads short of the usual rate within the window, unless the rate is sound there."""
     inside, parameters = drop.condition("drop")
     [row] = selection.records(
         f"""
@@ -77,7 +84,23 @@ def drop_loss(selection: Selection, drop: Drop) -> tuple[Loss, float | None]:
         """,
         parameters | {"usual_rate": drop.usual_rate},
     )
-    return Loss.of(row), row["hit_rate"]
+    is_low = row["hit_rate"] is not None and row["hit_rate"] < drop.usual_rate - LEAST_FALL / 2
+    return Shortfall(drop, Loss.of(row), row["hit_rate"]) if is_low else None
+
+
+def conversations_hit(selection: Selection, drop: Drop) -> bool:
+    """Whether its rows are conversations that do hit, whose rate is low because they are short."""
+    inside, parameters = drop.condition("drop")
+    [row] = selection.records(
+        f"""
+        SELECT count(*) AS rows, count(*) FILTER (cache_read_tokens > 0) AS hits,
+               count(conversation_id) - count(DISTINCT hash(conversation_id, thread_id))
+                   FILTER (conversation_id IS NOT NULL) AS follow_ups
+        FROM requests WHERE {selection.matches} AND {inside} AND {REPORTS_CACHE}
+        """,
+        parameters,
+    )
+    return bool(row["rows"] / 3 <= row["follow_ups"] <= row["hits"] * 2)
 
 
 def changes_at(selection: Selection, drop: Drop) -> list[tuple[str, str, str]]:

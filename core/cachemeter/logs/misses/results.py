@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self
 
-from cachemeter.common.formatting import count, counted, money
+from cachemeter.common.formatting import count, counted, money, percent
 from cachemeter.logs.misses.causes import Cause
 from cachemeter.logs.queries.filters import FilterOptions
 
@@ -113,6 +113,8 @@ class Misses:
     """The same losses by key and model, worth most first."""
     cache_rows: int
     """The rows that say what they read from the cache."""
+    bill_usd: float | None
+    """The whole selection at the same prices, where every row has one."""
     notes: tuple[str, ...]
     echo: Mapping[str, Any]
 
@@ -132,6 +134,9 @@ class Misses:
             return f"Long prompts that never hit the cache may have cost {ceiling}."
         if total.cost_usd is None:
             return f"{counted(total.missed_tokens, 'token')} missed the cache, at unknown prices."
+        if self.bill_usd and not total.unpriced_tokens:
+            share = percent(total.usd / self.bill_usd, 0)
+            return f"Cache misses cost {total.amount()}, {share} of the bill."
         return f"Cache misses cost {total.amount()}."
 
     def to_dict(self) -> dict[str, Any]:

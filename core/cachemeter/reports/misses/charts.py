@@ -31,9 +31,11 @@ _SIDES = {"As served": theme.GREY, "Repriced": theme.BLUE}
 
 
 def trend_chart(series: Series, finding: Finding) -> Drawing:
+    half_interval = series.interval.width.total_seconds() * 500 if series.interval else 0
     points: list[dict[str, Any]] = [
         {
-            "time": _milliseconds(point.bucket),
+            # A rate belongs to the middle of its interval.
+            "time": _milliseconds(point.bucket) + half_interval,
             "rate": point.value,
             "when": bucket_label(point.bucket, series),
             "shown": percent(point.value),
@@ -166,7 +168,7 @@ def _timeline_layout(_: str) -> alt.LayerChart:
         .mark_point(shape="triangle-down", filled=True, size=110, opacity=1, yOffset=-9)
         .encode(x=x("turn"), y=y("top"), color=alt.value(theme.PURPLE), tooltip=facts),
     ]
-    return alt.LayerChart(layer=layers, height=320)
+    return alt.LayerChart(layer=layers, height=360)
 
 
 def reprice_chart(repricing: Repricing) -> Drawing:

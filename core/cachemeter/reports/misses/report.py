@@ -43,9 +43,13 @@ def _blocks(selection: Selection) -> Iterator[Block]:
         return
     figures = result.figures()
     yield Figures({figure.label: figure.value for figure in figures})
-    changes = [f"{figure.label} {figure.change}" for figure in figures if figure.change]
-    if result.comparison and changes:
-        yield f"Changes {result.comparison.describe()}: {'; '.join(changes)}."
+    if result.comparison:
+        yield f"Changes are {result.comparison.describe()}."
+    yield [
+        f"{figure.label}: {'. '.join(filter(None, (figure.change, figure.detail)))}"
+        for figure in figures
+        if figure.change or figure.detail
+    ]
     yield from _findings(selection)
 
     yield Heading("Spend")
@@ -69,8 +73,7 @@ def _blocks(selection: Selection) -> Iterator[Block]:
         f"Left out when loading: {counted(loaded.rejected_rows, 'unreadable row')} "
         f"and {counted(loaded.duplicate_rows, 'duplicate')}."
     )
-    details = [f"{figure.label}: {figure.detail}." for figure in figures if figure.detail]
-    yield from (Heading("How to read the figures"), [*details, *result.notes, left_out])
+    yield from (Heading("Notes"), [*result.notes, *loaded.notes, left_out])
 
 
 def _findings(selection: Selection) -> Iterator[Block]:

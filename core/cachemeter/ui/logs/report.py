@@ -1,23 +1,18 @@
 """The button that downloads the log report."""
 
-import weakref
-
 import streamlit as st
 
-from cachemeter.common.errors import InputError
 from cachemeter.logs.queries.selection import Selection
+from cachemeter.ui.logs.state import weakly
 
 
 def report_button(selection: Selection) -> None:
-    # Streamlit keeps the callable after the visitor leaves, and it must not keep their logs.
-    profile, filters = weakref.ref(selection.profile), selection.filters
+    selected = weakly(selection)
 
     def build() -> str:
         from cachemeter.reports.misses.report import selection_report
 
-        if (alive := profile()) is None:
-            raise InputError("These logs are no longer open.")
-        return selection_report(Selection.of(alive, filters))
+        return selection_report(selected())
 
     st.download_button(
         "Download a report",
