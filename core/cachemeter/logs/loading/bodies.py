@@ -30,8 +30,8 @@ def request_body(store: LogStore, row_id: int) -> str | None:
     found = store.records(f"SELECT request_id, file FROM requests WHERE row_id = {int(row_id)}")
     origins = [o for o in store.origins if found and o.file.name == found[0]["file"]]
     origin = max(
-        (origin for origin in origins if origin.first_row_id <= row_id),
-        key=lambda origin: origin.first_row_id,
+        (origin for origin in origins if (origin.first_row_id or 0) <= row_id),
+        key=lambda origin: origin.first_row_id or 0,
         default=None,
     )
     if origin is None or not origin.format.bodies:
@@ -48,8 +48,10 @@ def _body_texts(store: LogStore, origin: Origin, row_id: int, request_id: str | 
         stager = Stager(runner, store.options, store.folder)
         records = stager.read_carefully([origin], origin.format.columns)
         mapped = f"WITH records AS ({records}) FROM ({origin.format.sql})"
-        by_place = f"(FROM ({mapped}) ORDER BY line LIMIT 1 OFFSET {row_id - origin.first_row_id})"
-        lines = runner.rows(f"SELECT line FROM {by_place}")
+        lines = []
+        if origin.first_row_id is not None:
+            place = row_id - origin.first_row_id
+            lines = runner.rows(f"SELECT line FROM ({mapped}) ORDER BY line LIMIT 1 OFFSET {place}")
         if request_id:
             same_id = f"SELECT line FROM ({mapped}) WHERE request_id = {literal(request_id)}"
             with_id = runner.rows(same_id)

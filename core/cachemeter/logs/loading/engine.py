@@ -53,7 +53,7 @@ def fill(store: LogStore, runner: Runner, found: Found, options: LoadOptions) ->
     runner.step("Checking", until=0.75)
     given = {name for stage in stager.stages for name in stage.columns}
     accounting.unite_stages(runner, stager.stages)
-    store.origins = tally.tally_rows(runner, stager.origins, report)
+    store.origins = tally.tally_rows(runner, stager, report)
     if report.rows_read == report.rejected_rows > 0:
         first = report.rejections[0]
         raise InputError(
@@ -72,8 +72,20 @@ def fill(store: LogStore, runner: Runner, found: Found, options: LoadOptions) ->
     if "kind" in given:
         request_kind = _set_bills_apart(runner, file, report)
     rows = f"SELECT *, {file} FROM ({accounting.accounted(excludes_cache, request_kind)})"
-    publishing.publish(runner, rows, given, matcher)
+    publishing.publish(runner, rows, given, matcher, _constants(stager, given))
     publishing.report_prices(runner, report, given)
+
+
+def _constants(stager: Stager, given: set[str]) -> dict[str, str]:
+    """SQL for the columns that are the same in every row."""
+    formats = {origin.format.name for origin in stager.origins}
+    known = {
+        "file": len(stager.origins) == 1 and literal(stager.origins[0].file.name),
+        "format": len(formats) == 1 and "format" not in given and literal(min(formats)),
+        "service_tier": "service_tier" not in given and "'standard'",
+        "requests": given.isdisjoint({"requests", "bucket_seconds"}) and "1::BIGINT",
+    }
+    return {name: value for name, value in known.items() if value}
 
 
 def _set_bills_apart(runner: Runner, file: str, report: LoadReport) -> str:

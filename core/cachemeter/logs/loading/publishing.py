@@ -16,8 +16,10 @@ _ALWAYS = (
 )
 
 
-def publish(runner: Runner, rows: str, given: Collection[str], matcher: Matcher) -> None:
-    """Make the view `requests`. A column that no format gave takes no memory."""
+def publish(
+    runner: Runner, rows: str, given: Collection[str], matcher: Matcher, constants: dict[str, str]
+) -> None:
+    """Make the view `requests`. A column that is constant or never given takes no memory."""
     if "attempts" in given:
         make_bands(runner, attempt_rows(rows), matcher, "attempt_bands")
         rows = with_priced_attempts(rows, "attempt_bands")
@@ -31,17 +33,17 @@ def publish(runner: Runner, rows: str, given: Collection[str], matcher: Matcher)
         sources.append(f"FROM ({rows}) AS r WHERE {is_saved}")
         rows = f"FROM ({rows}) AS r WHERE NOT {is_saved}"
     sources.append(priced(rows, "rate_bands", with_units="units" in given))
-    stored = {*given, *_ALWAYS, *PRICED_COLUMNS}
+    stored = {*given, *_ALWAYS, *PRICED_COLUMNS}.difference(constants)
     if "max_output_tokens" in given:
         stored.add("conservative_cost_usd")
     values = {name: f"{identifier(name)}::{TYPES[name]}" for name in TYPES if name in stored}
     selects = (f"SELECT {select_list(values)} FROM ({source})" for source in sources)
     runner.run(f"CREATE TABLE loaded AS {' UNION ALL '.join(selects)}")
-    show_as_requests(runner, "loaded", values)
+    show_as_requests(runner, "loaded", {name: identifier(name) for name in values} | constants)
 
 
-def show_as_requests(runner: Runner, source: str, present: Collection[str]) -> None:
-    values = {n: identifier(n) if n in present else f"NULL::{kind}" for n, kind in TYPES.items()}
+def show_as_requests(runner: Runner, source: str, present: dict[str, str]) -> None:
+    values = {n: present.get(n, f"NULL::{kind}") for n, kind in TYPES.items()}
     runner.run(f"""
         DROP TABLE requests;
         CREATE VIEW requests AS SELECT {select_list(values)} FROM {source}

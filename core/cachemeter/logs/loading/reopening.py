@@ -13,7 +13,7 @@ from cachemeter.logs.loading.files import Found, LogFile
 from cachemeter.logs.loading.publishing import show_as_requests
 from cachemeter.logs.loading.report import FileRead, ModelMatch, Unpriced
 from cachemeter.logs.loading.runner import Runner
-from cachemeter.logs.sql import literal
+from cachemeter.logs.sql import identifier, literal
 from cachemeter.logs.store import LogStore
 from cachemeter.logs.table import BILLED_TYPES, TYPES
 
@@ -60,7 +60,8 @@ def reopen(store: LogStore, runner: Runner, found: Found) -> bool:
     rows = runner.value(f"SELECT count(*) FROM {source}")
     if rows != sum(match.rows for match in saved.models):
         return False
-    present = [n for n, kind in runner.types(f"FROM {source}").items() if TYPES.get(n) == kind]
+    types = runner.types(f"FROM {source}")
+    present = {name: identifier(name) for name, kind in types.items() if TYPES.get(name) == kind}
     runner.run("SET GLOBAL parquet_metadata_cache = true")
     show_as_requests(runner, source, present)
     runner.run(f"""

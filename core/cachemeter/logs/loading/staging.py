@@ -8,6 +8,7 @@ from pathlib import Path
 import duckdb
 
 from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.files import MIB
 from cachemeter.logs.formats.base import OUTPUTS, Format, Shape
 from cachemeter.logs.loading.cells import Conversion
 from cachemeter.logs.loading.conventions import AmbiguousError, settle_conventions
@@ -24,6 +25,7 @@ from cachemeter.logs.sql import identifier, literal, select_list
 # What DuckDB raises for what a file holds, as against a mistake in a query.
 _BAD_DATA = (duckdb.InvalidInputException, duckdb.DataError, duckdb.IOException)
 _RETRIED_PARTS = 12
+_LARGE_BATCH_BYTES = 64 * MIB
 _WHOLE_LIMITS = {"BIGINT": 10**15, "INTEGER": 2 * 10**9}
 
 
@@ -34,7 +36,8 @@ class Origin:
     file: LogFile
     reader: Reader
     format: Format
-    first_row_id: int = 0
+    first_row_id: int | None = None
+    """Where the file's rows are numbered in their order."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class Stage:
     format: Format
     columns: tuple[str, ...]
     rows: int
+    file_ids: range
+    in_order: bool
 
 
 @dataclass
@@ -156,11 +161,23 @@ class Stager:
             # A rejection must name its line, which only the careful way knows.
             values["file_id"] = f"if({rejection} IS NULL, file_id, error('rejected'))"
         table = f"stage_{len(self.stages)}"
-        rows = self.runner.value(
-            f"CREATE TEMP TABLE {table} AS SELECT {select_list(values)} FROM ({mapped}) AS mapped"
+        # Rows with a time and an id need no other order, and keeping one takes a third longer.
+        in_order = (
+            with_rejections
+            or log_format.ordered
+            or not {"timestamp", "request_id"}.issubset(given)
+            or sum(origin.file.path.stat().st_size for origin in batch) < _LARGE_BATCH_BYTES
         )
-        self.runner.run("DROP TABLE IF EXISTS cells")
-        self.stages.append(Stage(table, log_format, tuple(values), rows))
+        self.runner.run(f"SET preserve_insertion_order = {in_order}")
+        try:
+            rows = self.runner.value(
+                f"CREATE TEMP TABLE {table} AS "
+                f"SELECT {select_list(values)} FROM ({mapped}) AS mapped"
+            )
+        finally:
+            self.runner.run("RESET preserve_insertion_order; DROP TABLE IF EXISTS cells")
+        file_ids = range(len(self.origins), len(self.origins) + len(batch))
+        self.stages.append(Stage(table, log_format, tuple(values), rows, file_ids, in_order))
         self.origins += batch
 
 

@@ -6,7 +6,7 @@ from cachemeter.common.formatting import counted
 from cachemeter.logs.loading.readers import NOT_A_ROW
 from cachemeter.logs.loading.report import MAX_LISTED_REJECTIONS, FileRead, LoadReport, Rejection
 from cachemeter.logs.loading.runner import Runner
-from cachemeter.logs.loading.staging import Origin
+from cachemeter.logs.loading.staging import Origin, Stager
 
 _EVERY_ROW = f"""(
     SELECT file_id, line, row_id, rejection, kind FROM staged
@@ -15,8 +15,10 @@ _EVERY_ROW = f"""(
 )"""
 
 
-def tally_rows(runner: Runner, origins: list[Origin], report: LoadReport) -> list[Origin]:
+def tally_rows(runner: Runner, stager: Stager, report: LoadReport) -> list[Origin]:
     """Fill in the report's files and rejections, and give each origin its first row."""
+    origins = stager.origins
+    shuffled = {i for stage in stager.stages if not stage.in_order for i in stage.file_ids}
     counts = {
         file_id: rest
         for file_id, *rest in runner.rows(f"""
@@ -30,7 +32,7 @@ def tally_rows(runner: Runner, origins: list[Origin], report: LoadReport) -> lis
         read, rejected, others, first_row_id = counts.get(file_id, (0, 0, 0, 0))
         report.files.append(FileRead(origin.file.name, origin.format.name, read, rejected))
         report.not_request_rows += others
-        placed.append(replace(origin, first_row_id=first_row_id))
+        placed.append(replace(origin, first_row_id=None if file_id in shuffled else first_row_id))
     if report.rejected_rows:
         listed = runner.rows(f"""
             SELECT file_id, line, rejection FROM {_EVERY_ROW} WHERE rejection IS NOT NULL

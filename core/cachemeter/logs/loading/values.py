@@ -71,7 +71,7 @@ WRITTEN_MACROS = r"""
     END;
 
     CREATE TEMP MACRO written_day(t, day_first) AS ([(t)
-        .regexp_replace('^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(\d)(st|nd|rd|th)|\bat\b', '\2', 'g')
+        .regexp_replace('^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(\d)(st|nd|rd|th)', '\2', 'g')
         .regexp_replace('[-/.,\s年月日]+', ' ', 'g')
         .trim()
     ]).apply(lambda words: CASE
@@ -91,7 +91,8 @@ WRITTEN_MACROS = r"""
             THEN epoch_time(try_cast(regexp_replace(t, '\D', '', 'g') AS DOUBLE))
         WHEN regexp_full_match(t, '\d{10},\d+') THEN epoch_time(part(t))
         ELSE ([regexp_extract(lower(t),
-            '^(.*?)(?:[t\s,]+([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?'
+            '^(.*?)(?:(?:t|[\s,]+(?:at )?)'
+            || '([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?'
             || '[\s\x{202f}]*(?:([ap])\.?m\.?)?\s*(?:z|utc|gmt)?(?:([-+])(\d\d?):?(\d\d)?)?)?$',
             ['day', 'hour', 'minute', 'second', 'half', 'sign', 'zone_hour', 'zone_minute']
         )]).apply(lambda p: written_day(p.day, day_first) + to_seconds(
