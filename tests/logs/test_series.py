@@ -38,6 +38,7 @@ def test_idle_days_are_zero_for_totals_and_gaps_for_rates():
     assert [point[2] for point in data(logs, "hit_rate", "1d", fill=True)] == [0.5, None, 0.5]
     # The third day had traffic with no price, which is not a free day.
     assert [point[2] for point in data(logs, "cost", "1d", fill=True)] == [2, 0, None]
+    assert logs.breakdown("cost").attrs["notes"] == ["This leaves out 1 row with no price."]
 
 
 def test_time_beyond_the_export_is_not_filled_with_zeros():

@@ -6,7 +6,7 @@ from typing import Any
 
 import altair as alt
 
-from cachemeter.logs.queries.grouping import Member
+from cachemeter.logs.queries.dimensions import Member
 from cachemeter.logs.queries.latency import MEASURES, PERCENTILES, Latency
 from cachemeter.logs.queries.measure import Point
 from cachemeter.logs.queries.metrics import Metric, show

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from hashlib import sha256
 from itertools import pairwise
+from typing import NamedTuple
 
 from cachemeter.common.errors import InputError, quoted
 from cachemeter.logs.queries.filters import Value
@@ -17,6 +18,17 @@ _PHRASES = {
     "cache": "cache {}",
     "reasoning": "reasoning: {}",
 }
+
+
+class Member(NamedTuple):
+    """One group of one dimension."""
+
+    value: Value
+    label: str
+    is_other: bool = False
+
+
+OTHERS = Member(None, "All others", is_other=True)
 
 
 @dataclass(frozen=True)
@@ -37,8 +49,10 @@ class Dimension:
         """A template for a value that must be understood without its heading."""
         return _PHRASES.get(self.name, "{}")
 
-    def value(self, result: Value) -> Value:
-        return self.levels[int(result)] if self.levels and result is not None else result
+    def member(self, result: Value, profile: Profile) -> Member:
+        """The group that a result of the SQL stands for."""
+        value = self.levels[int(result)] if self.levels and result is not None else result
+        return Member(value, self.describe(value, profile))
 
     def stored(self, value: Value) -> Value:
         """What the SQL gives for a value that the user names."""

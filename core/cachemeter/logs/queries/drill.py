@@ -4,7 +4,6 @@ from datetime import datetime
 
 from cachemeter.logs.queries.clock import DAY, in_zone, to_utc
 from cachemeter.logs.queries.filters import FilterOptions, Subset
-from cachemeter.logs.queries.grouping import Grouping
 from cachemeter.logs.queries.measure import Point
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.series import Series
@@ -12,10 +11,15 @@ from cachemeter.logs.queries.series import Series
 
 def rows_behind(selection: Selection, series: Series, point: Point) -> FilterOptions:
     filters = _span(selection, series, point.bucket, point.bucket) if point.bucket else {}
-    pairs = list(zip(series.groupings, point.members, strict=True))
-    filters["where"] = {g.dimension.name: [m.value] for g, m in pairs if not m.is_other}
-    for grouping in (grouping for grouping, member in pairs if member.is_other):
-        filters["subset"] = _others(grouping, filters.get("subset") or selection.filters.subset)
+    where = filters["where"] = {}
+    for position, (dimension, member) in enumerate(
+        zip(series.dimensions, point.members, strict=True)
+    ):
+        if member.is_other:
+            within = filters.get("subset") or selection.filters.subset
+            filters["subset"] = _others(series, position, within)
+        else:
+            where[dimension.name] = [member.value]
     return filters
 
 
@@ -51,12 +55,12 @@ def _span(selection: Selection, series: Series, first: datetime, last: datetime)
     return {"start": in_zone(start, zone), "end": in_zone(end, zone)}
 
 
-def _others(grouping: Grouping, within: Subset | None) -> Subset:
-    earlier = within.parameters if within else ()
-    folded = Grouping(grouping.dimension, f"shown_{len(earlier)}", grouping.kept)
-    label = f"{grouping.dimension.label}: all others"
+def _others(series: Series, position: int, within: Subset | None) -> Subset:
+    dimension, earlier = series.dimensions[position], within.parameters if within else ()
+    shown = tuple(dimension.stored(m.value) for m in series.ranked(position) if not m.is_other)
+    name, label = f"shown_{len(earlier)}", f"{dimension.label}: all others"
     return Subset(
         f"{within.label}; {label}" if within else label,
-        f"({within.sql if within else 'true'}) AND {folded.sql} IS NULL",
-        (*earlier, *folded.parameters.items()),
+        f"({within.sql if within else 'true'}) AND list_position(${name}, {dimension.sql}) IS NULL",
+        (*earlier, *dimension.parameters, (name, shown)),
     )

@@ -4,10 +4,9 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from cachemeter.common.formatting import counted
-from cachemeter.logs.queries.dimensions import Dimension, find_dimensions
+from cachemeter.logs.queries.dimensions import Dimension, Member, find_dimensions
 from cachemeter.logs.queries.filters import whole_number
-from cachemeter.logs.queries.grouping import Grouping, Member
-from cachemeter.logs.queries.metrics import COMPLETION_MS, SPEED, TIMED, TTFT_MS, Unit, show
+from cachemeter.logs.queries.metrics import TIMED, Unit, measured, show
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.series import By
 from cachemeter.logs.queries.window import Window
@@ -19,9 +18,13 @@ WORKLOAD = ("region", "streaming", "input_size", "cache", "reasoning")
 MIN_OBSERVATIONS = 100
 PERCENTILES = ("p50", "p95", "p99")
 MEASURES: dict[str, tuple[str, Unit, str]] = {
-    "completion_ms": ("Completion time", "ms", COMPLETION_MS),
-    "ttft_ms": ("Time to first token", "ms", TTFT_MS),
-    "tokens_per_sec": ("Speed", "tokens a second", SPEED),
+    "completion_ms": ("Completion time", "ms", "timed_ms"),
+    "ttft_ms": ("Time to first token", "ms", "timed_ttft_ms"),
+    "tokens_per_sec": (
+        "Speed",
+        "tokens a second",
+        "1000 * output_tokens / if(generation_ms > 0, generation_ms, NULL)",
+    ),
 }
 
 
@@ -113,22 +116,20 @@ def latency(
     """Of successful requests, the largest group first. With no `by`, of all of them together."""
     fewest = whole_number(min_observations, "min_observations", 1, 10**9)
     dimensions = find_dimensions(by, "by")
-    groupings = [Grouping(dimension, f"group_{i}") for i, dimension in enumerate(dimensions)]
-    keys = [f"{grouping.sql} AS {grouping.name}" for grouping in groupings]
+    keys = {f"group_{index}": dimension for index, dimension in enumerate(dimensions)}
     figures = [
         f"count({sql}) AS {name}_count, quantile_disc({sql}, [0.5, 0.95, 0.99]) AS {name}"
         for name, (_, _, sql) in MEASURES.items()
         if name in measures
     ]
-    order = ", ".join(["count(*) DESC", *(grouping.name for grouping in groupings)])
+    columns = [*(f"{dimension.sql} AS {key}" for key, dimension in keys.items()), *figures]
     rows = selection.limited(
         f"""
-        SELECT {", ".join(keys + figures)}
-        FROM requests
-        WHERE {selection.where} AND {TIMED} AND coalesce(total_ms, ttft_ms) IS NOT NULL
-        GROUP BY ALL HAVING count(*) > 0 ORDER BY {order}
+        SELECT {", ".join(columns)}
+        FROM {measured(selection, f"{TIMED} AND (total_ms IS NOT NULL OR ttft_ms IS NOT NULL)")}
+        GROUP BY ALL HAVING count(*) > 0 ORDER BY {", ".join(["count(*) DESC", *keys])}
         """,
-        {name: value for grouping in groupings for name, value in grouping.parameters.items()},
+        dict(pair for dimension in dimensions for pair in dimension.parameters),
         "Choose another `by`, or narrow the filters.",
     )
 
@@ -138,7 +139,7 @@ def latency(
 
     groups = [
         LatencyGroup(
-            tuple(grouping.member(row[grouping.name], selection) for grouping in groupings),
+            tuple(dimension.member(row[key], selection.profile) for key, dimension in keys.items()),
             {name: percentiles(row, name) for name in measures},
         )
         for row in rows

@@ -6,11 +6,10 @@ from functools import cache
 from typing import NamedTuple
 
 from cachemeter.common.errors import InputError, quoted
-from cachemeter.logs.queries.dimensions import Dimension
-from cachemeter.logs.queries.filters import Value, whole_number
-from cachemeter.logs.queries.grouping import Grouping, Member, keep_top
+from cachemeter.logs.queries.dimensions import OTHERS, Dimension, Member
+from cachemeter.logs.queries.filters import whole_number
 from cachemeter.logs.queries.intervals import Interval
-from cachemeter.logs.queries.metrics import Metric, currency_parameters
+from cachemeter.logs.queries.metrics import Metric, Sums, currency_parameters, measured
 from cachemeter.logs.queries.selection import Selection
 
 Top = int | tuple[int, ...] | None
@@ -26,6 +25,7 @@ class Point(NamedTuple):
     currency: str | None
     value: float | None
     rows: int
+    unpriced_rows: int = 0
 
 
 def measure(
@@ -35,59 +35,89 @@ def measure(
     dimensions: Sequence[Dimension],
     top: Top,
     currency: str | None,
-) -> tuple[tuple[Grouping, ...], list[Point]]:
+) -> list[Point]:
     """The points' buckets are still the interval's keys."""
-    values = _in_currency(metric.by_currency(selection.profile), currency)
-    parameters = currency_parameters(selection.profile)
-    groupings = tuple(Grouping(dimension, f"top_{i}") for i, dimension in enumerate(dimensions))
-    if top is not None:
-        tops = top if isinstance(top, tuple) else (top,) * len(groupings)
-        [first, *other_currencies] = values.values()
-        size = f"abs({first})" if metric.additive and not other_currencies else "count(*)"
-        groupings = tuple(
-            keep_top(selection, grouping, whole_number(most, "top", 1, 1_000), size, parameters)
-            for grouping, most in zip(groupings, tops, strict=True)
-        )
-    for grouping in groupings:
-        parameters |= grouping.parameters
-    keys = [f"{interval.key_sql(selection)} AS bucket"] if interval else []
-    keys += [f"{grouping.sql} AS {grouping.name}" for grouping in groupings]
-    figures = [f"{sql} AS value_{index}" for index, sql in enumerate(values.values())]
-    if metric.name == "cost" and len(selection.profile.currencies) > 1:
-        # Where every row is priced in other currencies, nothing was spent in this one.
-        figures.append("if(count(*) = count(cost), 0, NULL) AS otherwise")
+    profile = selection.profile
+    values = _in_currency(metric.by_currency(profile), currency)
+    kept = top if isinstance(top, tuple) else (top,) * len(dimensions)
+    if top is not None and not isinstance(top, tuple):
+        kept = (whole_number(top, "top", 1, 1_000),) * len(dimensions)
+    parameters = currency_parameters(profile)
+    for dimension in dimensions:
+        parameters |= dict(dimension.parameters)
     rows = selection.limited(
-        f"""
-        SELECT {", ".join(keys + figures)}, count(*) AS "rows"
-        FROM requests WHERE {selection.where}
-        GROUP BY ALL HAVING count(*) > 0 ORDER BY ALL
-        """,
+        _query(selection, interval, dimensions, kept, list(values.values())),
         parameters,
         FEWER_POINTS if interval else "Keep only the `top` groups, or narrow the filters.",
     )
-
-    @cache
-    def members(*results: Value) -> tuple[Member, ...]:
-        return tuple(g.member(r, selection) for g, r in zip(groupings, results, strict=True))
-
-    return groupings, [
+    member = cache(lambda index, result: dimensions[index].member(result, profile))
+    # Where every row is priced in other currencies, nothing was spent in this one.
+    can_be_nil = metric.name == "cost"
+    return [
         Point(
             row.get("bucket"),
-            members(*(row[grouping.name] for grouping in groupings)),
+            tuple(
+                OTHERS if row.get(f"other_{index}") else member(index, row[f"group_{index}"])
+                for index in range(len(dimensions))
+            ),
             unit,
-            row.get("otherwise") if (value := row[f"value_{index}"]) is None else value,
-            row["rows"],
+            (row[value] or 0) if can_be_nil and not row["unpriced"] else row[value],
+            row["size"],
+            row["unpriced"],
         )
         for row in rows
-        for index, unit in enumerate(values)
+        for unit, value in zip(values, (f"value_{i}" for i in range(len(values))), strict=True)
     ]
 
 
-def _in_currency(values: dict[str | None, str], currency: str | None) -> dict[str | None, str]:
+def _query(
+    selection: Selection,
+    interval: Interval | None,
+    dimensions: Sequence[Dimension],
+    kept: Sequence[int | None],
+    values: Sequence[Sums],
+) -> str:
+    """One pass over the rows makes cells, in which the groups are then ranked and folded."""
+    cells = [f"{interval.key_sql(selection)} AS bucket"] if interval else []
+    keys = ["bucket"] if interval else []
+    joins = []
+    is_one_total = len(values) == 1 and values[0].bottom is None
+    rank = "abs(sum(top_0))" if is_one_total else "sum(size)"
+    for index, (dimension, most) in enumerate(zip(dimensions, kept, strict=True)):
+        cells.append(f"{dimension.sql} AS key_{index}")
+        if most is None:
+            keys.append(f"key_{index} AS group_{index}")
+            continue
+        keys += [f"found_{index} IS NULL AS other_{index}", f"group_{index}"]
+        joins.append(
+            f"""
+            LEFT JOIN (
+                SELECT key_{index} AS group_{index}, true AS found_{index} FROM cells
+                GROUP BY 1 ORDER BY {rank} DESC, sum(size) DESC, 1 LIMIT {most}
+            ) ON key_{index} IS NOT DISTINCT FROM group_{index}
+            """
+        )
+    figures = []
+    for index, (top, bottom) in enumerate(values):
+        cells += [f"{top} AS top_{index}", f"{bottom or 'NULL'} AS bottom_{index}"]
+        folded = Sums(f"sum(top_{index})", bottom and f"sum(bottom_{index})")
+        figures.append(f"{folded.sql} AS value_{index}")
+    return f"""
+        WITH cells AS {"MATERIALIZED" if joins else ""} (
+            SELECT {", ".join(cells)}, count(*) AS size, count(cost) AS priced
+            FROM {measured(selection)} GROUP BY ALL HAVING count(*) > 0
+        )
+        SELECT {", ".join(keys + figures)}, sum(size) AS size, sum(size - priced) AS unpriced
+        FROM cells {"".join(joins)}
+        GROUP BY ALL HAVING count(*) > 0 ORDER BY ALL
+    """
+
+
+def _in_currency(values: dict[str | None, Sums], currency: str | None) -> dict[str | None, Sums]:
     wanted = (currency or "").strip().upper()
     if not wanted or None in values:
         return values
-    if chosen := {name: sql for name, sql in values.items() if str(name).upper() == wanted}:
+    if chosen := {name: sums for name, sums in values.items() if str(name).upper() == wanted}:
         return chosen
     known = " and ".join(map(quoted, values))
     raise InputError(f"`currency`: this metric is in {known}, not {quoted(wanted)}.")

@@ -1,61 +1,80 @@
-"""What can be measured. Each metric's SQL is written here, once."""
+"""What can be measured. Each metric's SQL is written here, once.
+
+Every metric is a sum or a ratio of two sums, so groups combine without a second look at the rows.
+"""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from cachemeter.common.errors import InputError, quoted
 from cachemeter.common.formatting import UNKNOWN, count, money, percent, rounded
 from cachemeter.logs.queries.profile import Profile
+from cachemeter.logs.queries.selection import Selection
 
 Unit = Literal["requests", "tokens", "ms", "tokens a second", "share", "money"]
 
 ONE_REQUEST = "bucket_seconds IS NULL"
 CURRENT_VERSION = "coalesce(measurement_version, 2) = 2"
 TIMED = f"succeeded AND {CURRENT_VERSION} AND {ONE_REQUEST}"
-_TTFT = "if(streamed IS NOT false, ttft_ms, NULL)"
-_GENERATION_MS = f"(total_ms - coalesce({_TTFT}, 0))"
-_GENERATED = f"{TIMED} AND output_tokens IS NOT NULL AND {_GENERATION_MS} >= 0"
-
-# One request's timings; NULL where it does not count towards a timing figure.
-COMPLETION_MS = f"CASE WHEN {TIMED} THEN total_ms END"
-TTFT_MS = f"CASE WHEN {TIMED} THEN {_TTFT} END"
-SPEED = f"CASE WHEN {_GENERATED} THEN 1000 * output_tokens / nullif({_GENERATION_MS}, 0) END"
 
 
-def _saved(tokens: str, rate: str) -> str:
-    return f"CASE WHEN {tokens} > 0 THEN {tokens} * (input_rate - {rate}) ELSE 0 END"
+def measured(selection: Selection, only: str = "true") -> str:
+    """The selected rows, with the values that metrics are made of. NULL does not count."""
+
+    def saved(tokens: str, rate: str) -> str:
+        # NULL where a rate is lacking, so that reads are never counted without their writes.
+        return f"if({tokens} > 0, {tokens} * (input_rate - {rate}), 0)"
+
+    return f"""(
+        SELECT *, timed_ms - coalesce(timed_ttft_ms, 0) AS generation_ms
+        FROM (
+            SELECT *,
+                if({TIMED}, total_ms, NULL) AS timed_ms,
+                if({TIMED} AND streamed IS NOT false, ttft_ms, NULL) AS timed_ttft_ms,
+                if({ONE_REQUEST}, succeeded::TINYINT, NULL) AS success,
+                coalesce(
+                    cache_write_tokens + cache_write_long_tokens,
+                    cache_write_tokens,
+                    cache_write_long_tokens
+                ) AS written_tokens,
+                CASE WHEN input_rate IS NOT NULL
+                    AND (cache_read_tokens IS NOT NULL OR written_tokens IS NOT NULL)
+                THEN {saved("cache_read_tokens", "cache_read_rate")}
+                    + {saved("cache_write_tokens", "cache_write_rate")}
+                    + {saved("cache_write_long_tokens", "cache_write_long_rate")}
+                END AS saving_microusd
+            FROM requests WHERE {selection.where} AND {only}
+        )
+    )"""
 
 
-REPORTS_CACHE = "coalesce(cache_read_tokens, cache_write_tokens, cache_write_long_tokens) NOT NULL"
-# NULL for a row that lacks a rate it needs, so that reads are never counted without their writes.
-NET_SAVING_USD = f"""
-    CASE WHEN {REPORTS_CACHE} AND input_rate IS NOT NULL THEN (
-        {_saved("cache_read_tokens", "cache_read_rate")}
-        + {_saved("cache_write_tokens", "cache_write_rate")}
-        + {_saved("cache_write_long_tokens", "cache_write_long_rate")}
-    ) / 1e6 END
-"""
+class Sums(NamedTuple):
+    """Aggregates that add up across groups."""
+
+    top: str
+    bottom: str | None = None
+
+    @property
+    def sql(self) -> str:
+        return f"{self.top} / nullif({self.bottom}, 0)" if self.bottom else self.top
 
 
 def sum_if(condition: str, value: str) -> str:
-    # Faster than FILTER when there are groups.
-    return f"sum(CASE WHEN {condition} THEN {value} END)"
+    return f"sum({value}) FILTER ({condition})"
 
 
-def requests_if(condition: str) -> str:
-    """A bucket with no request count stands as one."""
-    return f"coalesce({sum_if(condition, 'coalesce(requests, 1)')}, 0)"
+def ratio(top: str, bottom: str) -> Sums:
+    """Over the rows that report both."""
+    return Sums(sum_if(f"{bottom} IS NOT NULL", top), sum_if(f"{top} IS NOT NULL", bottom))
 
 
-def ratio(top: str, bottom: str, condition: str = "") -> str:
-    """A ratio of sums, over the rows that report both."""
-    both = condition or f"{top} IS NOT NULL AND {bottom} IS NOT NULL"
-    return f"{sum_if(both, top)} / nullif({sum_if(both, bottom)}, 0)"
+def mean(value: str) -> Sums:
+    return Sums(f"sum({value})", f"count({value})")
 
 
 def mean_rate(rate: str, tokens: str) -> str:
     """The rate that these tokens paid on average, where it is known."""
-    return f"sum({tokens} * {rate}) / nullif({sum_if(f'{rate} IS NOT NULL', tokens)}, 0)"
+    return Sums(f"sum({tokens} * {rate})", sum_if(f"{rate} IS NOT NULL", tokens)).sql
 
 
 @dataclass(frozen=True)
@@ -63,26 +82,38 @@ class Metric:
     name: str
     label: str
     unit: Unit
-    sql: str
-    """An aggregate. `{cost}` stands for a row's cost in one currency."""
     column: str
     """The column of the request table without which this is unknown."""
-    additive: bool = False
-    """Groups add up to the whole, and no traffic means zero."""
+    sums: Sums
+    """Over `measured` rows. `{cost}` stands for a row's cost in one currency."""
 
-    def by_currency(self, profile: Profile, cost: str = "cost") -> dict[str | None, str]:
-        """The SQL for each currency of the result, or under None where it is not money."""
-        if "{cost}" not in self.sql:
-            return {"USD" if self.unit == "money" else None: self.sql}
-        if len(profile.currencies) <= 1:
-            return {next(iter(profile.currencies), None): self.sql.format(cost=cost)}
+    @property
+    def additive(self) -> bool:
+        """Groups add up to the whole, and no traffic means zero."""
+        return self.sums.bottom is None
+
+    def by_currency(self, profile: Profile) -> dict[str | None, Sums]:
+        """For each currency of the result, or under None where it is not money."""
+        top, bottom = self.sums
+        if "{cost}" not in top:
+            return {"USD" if self.unit == "money" else None: self.sums}
         return {
-            currency: self.sql.format(cost=f"if(currency = $currency_{index}, {cost}, NULL)")
-            for index, currency in enumerate(profile.currencies)
+            currency: Sums(top.format(cost=cost), bottom and bottom.format(cost=cost))
+            for currency, cost in costs_by_currency(profile).items()
         }
 
     def show(self, value: float | None, currency: str | None = None) -> str:
         return show(value, self.unit, currency)
+
+
+def costs_by_currency(profile: Profile) -> dict[str | None, str]:
+    """A row's cost in each currency of the log. The SQL needs `currency_parameters`."""
+    if len(profile.currencies) <= 1:
+        return {next(iter(profile.currencies), None): "cost"}
+    return {
+        currency: f"if(currency = $currency_{index}, cost, NULL)"
+        for index, currency in enumerate(profile.currencies)
+    }
 
 
 def currency_parameters(profile: Profile) -> dict[str, object]:
@@ -101,55 +132,39 @@ def show(value: float | None, unit: Unit, currency: str | None = None) -> str:
     return f"{rounded(value, 0 if value >= 100 else 1):,f} {'ms' if unit == 'ms' else 'tok/s'}"
 
 
-def _total(name: str, label: str, unit: Unit, column: str) -> Metric:
-    return Metric(name, label, unit, f"sum({column})", column, additive=True)
+def _total(name: str, label: str, unit: Unit, column: str, value: str = "") -> Metric:
+    return Metric(name, label, unit, column, Sums(f"sum({value or column})"))
 
 
-_WRITTEN = """
-    coalesce(sum(cache_write_tokens) + sum(cache_write_long_tokens),
-             sum(cache_write_tokens), sum(cache_write_long_tokens))
-"""
 _HIT_RATE = ratio("cache_read_tokens", "input_tokens")
-_SPEED = "1000 * " + ratio("output_tokens", _GENERATION_MS, _GENERATED)
-_SUCCESS_RATE = f"avg(CASE WHEN {ONE_REQUEST} THEN succeeded::TINYINT END)"
-_ERRORS = sum_if(ONE_REQUEST, "(NOT succeeded)::TINYINT")
+_GENERATED = "generation_ms >= 0 AND output_tokens IS NOT NULL"
+_SPEED = Sums(f"1000 * {sum_if(_GENERATED, 'output_tokens')}", sum_if(_GENERATED, "generation_ms"))
+_SAVING = Sums("sum(saving_microusd) / 1e6")
 
 METRICS = {
     metric.name: metric
     for metric in (
-        Metric("cost", "Spend", "money", "sum({cost})", "cost", additive=True),
+        _total("cost", "Spend", "money", "cost", "{cost}"),
         _total("volume", "Requests", "requests", "requests"),
-        Metric("hit_rate", "Cache hit rate", "share", _HIT_RATE, "cache_read_tokens"),
-        Metric(
-            "net_saving",
-            "Net saving from the cache",
-            "money",
-            f"sum({NET_SAVING_USD})",
-            "cache_read_rate",
-            additive=True,
-        ),
+        Metric("hit_rate", "Cache hit rate", "share", "cache_read_tokens", _HIT_RATE),
+        Metric("net_saving", "Net saving from the cache", "money", "cache_read_rate", _SAVING),
         _total("token_usage", "Tokens", "tokens", "total_tokens"),
         _total("input_tokens", "Input tokens", "tokens", "input_tokens"),
-        _total("cache_read_tokens", "Tokens read from the cache", "tokens", "cache_read_tokens"),
-        Metric(
-            "cache_write_tokens",
-            "Tokens written to the cache",
-            "tokens",
-            _WRITTEN,
-            "cache_write_tokens",
-            additive=True,
+        _total("cache_read_tokens", "Cache reads", "tokens", "cache_read_tokens"),
+        _total(
+            "cache_write_tokens", "Cache writes", "tokens", "cache_write_tokens", "written_tokens"
         ),
         _total("output_tokens", "Output tokens", "tokens", "output_tokens"),
         _total("reasoning_tokens", "Reasoning tokens", "tokens", "reasoning_tokens"),
         Metric(
-            "cost_per_request", "Cost per request", "money", ratio("{cost}", "requests"), "cost"
+            "cost_per_request", "Cost per request", "money", "cost", ratio("{cost}", "requests")
         ),
         _total("catalogue_cost", "Spend at catalogue rates", "money", "catalogue_cost_usd"),
-        Metric("latency", "Mean completion time", "ms", f"avg({COMPLETION_MS})", "total_ms"),
-        Metric("ttft", "Mean time to first token", "ms", f"avg({TTFT_MS})", "ttft_ms"),
-        Metric("tok_s", "Speed", "tokens a second", _SPEED, "total_ms"),
-        Metric("success_rate", "Success rate", "share", _SUCCESS_RATE, "succeeded"),
-        Metric("errors", "Failed requests", "requests", _ERRORS, "succeeded", additive=True),
+        Metric("latency", "Mean completion time", "ms", "total_ms", mean("timed_ms")),
+        Metric("ttft", "Mean time to first token", "ms", "ttft_ms", mean("timed_ttft_ms")),
+        Metric("tok_s", "Speed", "tokens a second", "total_ms", _SPEED),
+        Metric("success_rate", "Success rate", "share", "succeeded", mean("success")),
+        _total("errors", "Failed requests", "requests", "succeeded", "1 - success"),
     )
 }
 _OTHER_NAMES = {
@@ -161,7 +176,7 @@ _OTHER_NAMES = {
 
 
 def find_metric(name: str) -> Metric:
-    spelt = name.strip().lower().replace("-", "_")
+    spelt = str(name).strip().lower().replace("-", "_") or "volume"
     if metric := METRICS.get(_OTHER_NAMES.get(spelt, spelt)):
         return metric
     raise InputError(f"`metric`: {quoted(name)} is not a metric. Use {', '.join(METRICS)}.")

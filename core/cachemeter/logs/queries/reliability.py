@@ -10,6 +10,7 @@ from cachemeter.logs.queries.metrics import (
     METRICS,
     ONE_REQUEST,
     currency_parameters,
+    measured,
 )
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.totals import Money, cost_sql, read_cost
@@ -91,9 +92,9 @@ def reliability(selection: Selection) -> Reliability:
     has_attempts = selection.profile.has("attempts")
     [whole] = selection.records(
         f"""
-        SELECT count(*) AS requests, {METRICS["success_rate"].sql} AS success_rate,
+        SELECT count(*) AS requests, {METRICS["success_rate"].sums.sql} AS success_rate,
                {"count(*) FILTER (len(attempts) > 0)" if has_attempts else 0} AS with_attempts
-        FROM requests WHERE {selection.where} AND {ONE_REQUEST}
+        FROM {measured(selection, ONE_REQUEST)}
         """
     )
     errors = _errors(selection, whole["requests"])

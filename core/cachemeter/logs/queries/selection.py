@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 from cachemeter.common.errors import InputError
-from cachemeter.logs.queries.dimensions import DIMENSIONS, Dimension, find_dimension
+from cachemeter.logs.queries.dimensions import DIMENSIONS, Dimension, Member, find_dimension
 from cachemeter.logs.queries.filters import OUTCOMES, Filters, Value
 from cachemeter.logs.queries.profile import Named, Profile
 from cachemeter.logs.queries.window import Window
@@ -75,6 +75,17 @@ class Selection:
 
     def during(self, window: Window) -> Self:
         return replace(self, window=window)
+
+    def commonest(self, name: str, most: int) -> list[Member]:
+        """The groups of a dimension that a filter can offer."""
+        dimension = DIMENSIONS[name]
+        rows = self.records(
+            f"""
+            SELECT {dimension.sql} AS value FROM requests WHERE {self.where} AND value IS NOT NULL
+            GROUP BY 1 ORDER BY count(*) DESC, value LIMIT {most}
+            """
+        )
+        return [dimension.member(row["value"], self.profile) for row in rows]
 
     def named(self, kind: str) -> list[Named]:
         """The keys or the projects that these rows use."""

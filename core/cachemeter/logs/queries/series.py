@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 from cachemeter.common.errors import InputError
 from cachemeter.common.formatting import counted
 from cachemeter.logs.queries.clock import TICK
-from cachemeter.logs.queries.dimensions import Dimension, find_dimensions
-from cachemeter.logs.queries.grouping import Grouping, Member
+from cachemeter.logs.queries.dimensions import Dimension, Member, find_dimensions
 from cachemeter.logs.queries.intervals import Interval, choose_interval
 from cachemeter.logs.queries.measure import FEWER_POINTS, Point, Top, measure
 from cachemeter.logs.queries.metrics import Metric, find_metric
@@ -27,15 +26,11 @@ GROUP_FIELDS = ("group", "subgroup")
 @dataclass(frozen=True)
 class Series:
     metric: Metric
-    groupings: tuple[Grouping, ...]
+    dimensions: tuple[Dimension, ...]
     interval: Interval | None
     window: Window
     points: list[Point]
     notes: list[str]
-
-    @property
-    def dimensions(self) -> list[Dimension]:
-        return [grouping.dimension for grouping in self.groupings]
 
     def headline(self) -> str:
         """For a breakdown in one currency: the total and its largest part, or else the range."""
@@ -118,16 +113,17 @@ def timeseries(
     """With `fill`, a bucket with no traffic is 0 for a total and None for a rate or a mean."""
     found, dimensions = find_metric(metric), _dimensions(group_by, "group_by")
     step, notes = choose_interval(selection, interval, most_buckets)
-    groupings, cells = measure(selection, found, step, dimensions, top, currency)
+    cells = measure(selection, found, step, dimensions, top, currency)
     undated = {cell.members: cell.rows for cell in cells if cell.bucket is None}
     if undated:
         notes.append(f"This leaves out {counted(sum(undated.values()), 'row')} with no time.")
     cells = [cell for cell in cells if cell.bucket]
+    notes += _unpriced_note(found, cells)
     if fill and cells:
         cells = _filled(selection, cells, step, 0 if found.additive else None)
     start = cache(lambda key: step.start(key, selection.window.zone))
     points = [Point(start(cell.bucket), *cell[1:]) for cell in cells]
-    return Series(found, groupings, step, selection.window, points, notes)
+    return Series(found, dimensions, step, selection.window, points, notes)
 
 
 def breakdown(
@@ -139,12 +135,20 @@ def breakdown(
 ) -> Series:
     """The largest group first, and the others, if folded, last."""
     found, dimensions = find_metric(metric), _dimensions(by, "by")
-    groupings, cells = measure(selection, found, None, dimensions, top, currency)
-    series = Series(found, groupings, None, selection.window, cells, [])
+    cells = measure(selection, found, None, dimensions, top, currency)
+    series = Series(found, dimensions, None, selection.window, cells, _unpriced_note(found, cells))
     if dimensions and not dimensions[0].levels:
         ranks = {member: rank for rank, member in enumerate(series.ranked(0))}
         cells.sort(key=lambda cell: (cell.currency or "", ranks[cell.members[0]]))
     return series
+
+
+def _unpriced_note(metric: Metric, cells: list[Point]) -> list[str]:
+    # Each cell is listed once for each currency.
+    unpriced = sum(cell.unpriced_rows for cell in cells if cell.currency == cells[0].currency)
+    if metric.column != "cost" or not unpriced:
+        return []
+    return [f"This leaves out {counted(unpriced, 'row')} with no price."]
 
 
 def _dimensions(by: By, field: str) -> tuple[Dimension, ...]:

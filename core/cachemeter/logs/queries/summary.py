@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from cachemeter.logs.queries.dimensions import find_dimension
+from cachemeter.logs.queries.dimensions import Member, find_dimension
 from cachemeter.logs.queries.filters import Value
 from cachemeter.logs.queries.intervals import PERIODS, Interval, find_interval
-from cachemeter.logs.queries.metrics import currency_parameters
+from cachemeter.logs.queries.metrics import currency_parameters, measured
 from cachemeter.logs.queries.selection import Selection
-from cachemeter.logs.queries.totals import Totals, read_totals, total_up, totals_sql
+from cachemeter.logs.queries.totals import Totals, sums_sql, total_up, totals_of
 from cachemeter.logs.queries.window import Window
 
 if TYPE_CHECKING:
@@ -61,10 +61,10 @@ class Summary(Totals):
 
 def summarise(selection: Selection, by: str | None = None) -> Summary:
     by = (by or "").strip() or None
-    groups = _groups(selection, by) if by else []
+    totals, groups = _by_group(selection, by) if by else (total_up(selection), [])
     report = selection.store.report
     return Summary(
-        **vars(total_up(selection)),
+        **vars(totals),
         window=selection.window,
         rejected_rows=report.rejected_rows,
         duplicate_rows=report.duplicate_rows,
@@ -74,33 +74,31 @@ def summarise(selection: Selection, by: str | None = None) -> Summary:
     )
 
 
-def _groups(selection: Selection, by: str) -> list[Group]:
+def _by_group(selection: Selection, by: str) -> tuple[Totals, list[Group]]:
     profile = selection.profile
     if by.lower() in PERIODS:
         interval = find_interval(by)
-        rows = _grouped(selection, interval.key_sql(selection), "value", {})
-        names = (_period_name(row["value"], interval, selection.window) for row in rows)
-        return [
-            Group(name, name or "No time", read_totals(row, profile))
-            for name, row in zip(names, rows, strict=True)
-        ]
-    dimension = find_dimension(by, "by")
-    order = "value" if dimension.levels else 'cost_0 DESC, "rows" DESC, value'
-    rows = _grouped(selection, dimension.sql, order, dict(dimension.parameters))
-    values = (dimension.value(row["value"]) for row in rows)
-    return [
-        Group(value, dimension.describe(value, profile), read_totals(row, profile))
-        for value, row in zip(values, rows, strict=True)
+        rows = _sums_by(selection, interval.key_sql(selection), "value", {})
+        periods = (_period_name(row.pop("value"), interval, selection.window) for row in rows)
+        members = [Member(period, period or "No time") for period in periods]
+    else:
+        dimension = find_dimension(by, "by")
+        order = "value" if dimension.levels else 'cost_0 DESC, "rows" DESC, value'
+        rows = _sums_by(selection, dimension.sql, order, dict(dimension.parameters))
+        members = [dimension.member(row.pop("value"), profile) for row in rows]
+    groups = [
+        Group(member.value, member.label, totals_of([row], profile))
+        for member, row in zip(members, rows, strict=True)
     ]
+    return totals_of(rows, profile), groups
 
 
-def _grouped(
+def _sums_by(
     selection: Selection, value: str, order: str, parameters: dict[str, object]
 ) -> list[dict[str, Any]]:
     return selection.limited(
         f"""
-        SELECT {value} AS value, {totals_sql(selection.profile)}
-        FROM requests WHERE {selection.where}
+        SELECT {value} AS value, {sums_sql(selection.profile)} FROM {measured(selection)}
         GROUP BY 1 ORDER BY {order}
         """,
         parameters | currency_parameters(selection.profile),

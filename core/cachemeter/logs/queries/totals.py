@@ -1,15 +1,15 @@
 """The totals of a set of requests, with what they leave out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from cachemeter.common.formatting import UNKNOWN, counted, money
 from cachemeter.logs.queries.metrics import (
     METRICS,
-    NET_SAVING_USD,
+    costs_by_currency,
     currency_parameters,
-    requests_if,
+    measured,
     sum_if,
 )
 from cachemeter.logs.queries.profile import Profile
@@ -34,23 +34,27 @@ _METRIC_FIELDS = {
 }
 # With no reported cost, a BYOK row is already priced at the provider's rates.
 _BYOK = "is_byok AND reported_cost IS NOT NULL"
-_USED_CACHE = "(cache_read_tokens > 0 OR cache_write_tokens > 0 OR cache_write_long_tokens > 0)"
+_LACKS_RATES = "saving_microusd IS NULL AND (cache_read_tokens > 0 OR written_tokens > 0)"
+
+
+def _requests_if(condition: str) -> str:
+    """A bucket with no request count stands as one."""
+    return sum_if(condition, "coalesce(requests, 1)")
+
+
 _COUNTS = {
     "rows": "count(*)",
     "undated_rows": "count(*) - count(timestamp)",
     "rows_without_request_count": "count(*) - count(requests)",
     "rows_without_input_tokens": "count(*) - count(input_tokens)",
-    "unpriced_requests": requests_if("cost IS NULL"),
-    "estimated_token_requests": requests_if("tokens_estimated"),
-    "requests_without_cache_rates": requests_if(
-        f"(input_rate + cache_read_rate + cache_write_rate + cache_write_long_rate) IS NULL "
-        f"AND {_USED_CACHE} AND ({NET_SAVING_USD}) IS NULL"
-    ),
+    "unpriced_requests": _requests_if("cost IS NULL"),
+    "estimated_token_requests": _requests_if("tokens_estimated"),
+    "requests_without_cache_rates": _requests_if(_LACKS_RATES),
 }
-_BYOK_SQL = {
-    "requests": requests_if(_BYOK),
-    "provider_cost_estimate_usd": sum_if(_BYOK, "catalogue_cost_usd"),
-    "unestimated_requests": requests_if(f"{_BYOK} AND catalogue_cost_usd IS NULL"),
+_BYOK_SUMS = {
+    "byok_requests": _requests_if(_BYOK),
+    "byok_provider_cost": sum_if(_BYOK, "catalogue_cost_usd"),
+    "byok_unestimated": _requests_if(f"{_BYOK} AND catalogue_cost_usd IS NULL"),
 }
 _ZERO_WHEN_EMPTY = ("total_requests", "total_token_usage", "input_tokens", "output_tokens")
 
@@ -133,38 +137,51 @@ def amounts(cost: Mapping[str, float]) -> str:
     return " + ".join(money(amount, currency) for currency, amount in cost.items()) or UNKNOWN
 
 
-def cost_sql(profile: Profile, name: str = "cost", cost: str = "cost") -> str:
+def cost_sql(profile: Profile, name: str = "cost", only: str = "") -> str:
     """A column for each currency, which `read_cost` reads."""
-    sums = METRICS["cost"].by_currency(profile, cost).values()
+    costs = costs_by_currency(profile).values()
+    sums = (sum_if(only, cost) if only else f"sum({cost})" for cost in costs)
     return ", ".join(f"{sql} AS {name}_{index}" for index, sql in enumerate(sums))
 
 
 def read_cost(row: Mapping[str, Any], profile: Profile, name: str = "cost") -> Money:
-    found = {currency: row[f"{name}_{index}"] for index, currency in enumerate(profile.currencies)}
+    found = {key: row.get(f"{name}_{index}") for index, key in enumerate(profile.currencies)}
     return {currency: amount for currency, amount in found.items() if amount is not None}
 
 
-def totals_sql(profile: Profile) -> str:
-    """The select list that `read_totals` reads."""
-    columns = {field: METRICS[name].sql for field, name in _METRIC_FIELDS.items()} | _COUNTS
-    columns |= {f"byok_{field}": sql for field, sql in _BYOK_SQL.items()}
-    costs = [cost_sql(profile), cost_sql(profile, "byok_cost", f"if({_BYOK}, cost, NULL)")]
+def sums_sql(profile: Profile) -> str:
+    """The select list, over `measured` rows, that `totals_of` reads."""
+    columns = _COUNTS | _BYOK_SUMS
+    for field, name in _METRIC_FIELDS.items():
+        top, bottom = METRICS[name].sums
+        columns |= {f"{field}_top": top} | ({f"{field}_bottom": bottom} if bottom else {})
+    costs = [cost_sql(profile), cost_sql(profile, "byok_cost", _BYOK)]
     return ",\n".join([*(f'{sql} AS "{name}"' for name, sql in columns.items()), *costs])
 
 
-def read_totals(row: Mapping[str, Any], profile: Profile) -> Totals:
-    fields = {name: row[name] for name in (*_METRIC_FIELDS, *_COUNTS)}
-    if not row["rows"]:
+def totals_of(parts: Sequence[Mapping[str, Any]], profile: Profile) -> Totals:
+    """The totals of one row of sums, or of several together."""
+    sums: dict[str, Any] = {}
+    for part in parts:
+        for name, value in part.items():
+            if value is not None:
+                sums[name] = sums.get(name, 0) + value
+    fields = {name: sums.get(name, 0) for name in _COUNTS}
+    for field, name in _METRIC_FIELDS.items():
+        top, bottom = sums.get(f"{field}_top"), sums.get(f"{field}_bottom")
+        fields[field] = top if METRICS[name].additive else top / bottom if bottom else None
+    if not fields["rows"]:
         fields |= dict.fromkeys(_ZERO_WHEN_EMPTY, 0)
     byok = Byok(
-        gateway_cost=read_cost(row, profile, "byok_cost"),
-        **{name: row[f"byok_{name}"] for name in _BYOK_SQL},
+        sums.get("byok_requests", 0),
+        read_cost(sums, profile, "byok_cost"),
+        sums.get("byok_provider_cost"),
+        sums.get("byok_unestimated", 0),
     )
-    return Totals(**fields, cost=read_cost(row, profile), byok=byok if byok.requests else None)
+    return Totals(**fields, cost=read_cost(sums, profile), byok=byok if byok.requests else None)
 
 
 def total_up(selection: Selection) -> Totals:
     profile = selection.profile
-    sql = f"SELECT {totals_sql(profile)} FROM requests WHERE {selection.where}"
-    [row] = selection.records(sql, currency_parameters(profile))
-    return read_totals(row, profile)
+    sql = f"SELECT {sums_sql(profile)} FROM {measured(selection)}"
+    return totals_of(selection.records(sql, currency_parameters(profile)), profile)

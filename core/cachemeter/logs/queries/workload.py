@@ -7,12 +7,11 @@ from typing import Any
 from cachemeter.common.errors import InputError, UnpricedError
 from cachemeter.estimates.measured import MeasuredWorkload
 from cachemeter.logs.queries.comparison import months_in
-from cachemeter.logs.queries.metrics import METRICS, mean_rate, ratio
+from cachemeter.logs.queries.metrics import METRICS, mean_rate, measured, ratio
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.pricing.model import Model
 from cachemeter.pricing.own_rates import OwnRates
 
-_WRITTEN = "(coalesce(cache_write_tokens, 0) + coalesce(cache_write_long_tokens, 0))"
 _WRITE_COST = """(
     if(cache_write_tokens > 0, cache_write_tokens * cache_write_rate, 0)
     + if(cache_write_long_tokens > 0, cache_write_long_tokens * cache_write_long_rate, 0)
@@ -21,7 +20,7 @@ _WRITE_COST = """(
 
 def _paid(rate: str, tokens: str, cost: str = "") -> str:
     """The mean rate paid for a class of token, or what it would have been had any been used."""
-    used = ratio(cost, tokens) if cost else mean_rate(rate, tokens)
+    used = ratio(cost, tokens).sql if cost else mean_rate(rate, tokens)
     return f"coalesce({used}, {mean_rate(rate, 'input_tokens')})"
 
 
@@ -29,7 +28,7 @@ _RATES = {
     "input": _paid("input_rate", "uncached_tokens"),
     "output": _paid("output_rate", "output_tokens"),
     "cache_read": _paid("cache_read_rate", "cache_read_tokens"),
-    "cache_write": _paid("cache_write_rate", _WRITTEN, _WRITE_COST),
+    "cache_write": _paid("cache_write_rate", "written_tokens", _WRITE_COST),
 }
 
 
@@ -42,15 +41,15 @@ def workloads(selection: Selection) -> list[MeasuredWorkload]:
         f"""
         SELECT cache_read_tokens IS NOT NULL AS caches,
                sum(requests) FILTER (timestamp IS NOT NULL) AS dated_requests,
-               {ratio("input_tokens", "requests")} AS input_size,
-               {ratio("output_tokens", "requests")} AS output_size,
-               {METRICS["hit_rate"].sql} AS hit_rate,
-               {ratio(_WRITTEN, "input_tokens")} AS written_share,
+               {ratio("input_tokens", "requests").sql} AS input_size,
+               {ratio("output_tokens", "requests").sql} AS output_size,
+               {METRICS["hit_rate"].sums.sql} AS hit_rate,
+               {ratio("coalesce(written_tokens, 0)", "input_tokens").sql} AS written_share,
                sum(cache_write_long_tokens) > coalesce(sum(cache_write_tokens), 0) AS writes_long,
                min(priced_as) AS model,
                min(priced_as) = max(priced_as) AND count(priced_as) = count(*) AS is_one_model,
                {", ".join(f"{sql} AS {name}" for name, sql in _RATES.items())}
-        FROM requests WHERE {selection.where} AND total_tokens > 0
+        FROM {measured(selection, "total_tokens > 0")}
         GROUP BY 1 HAVING input_size > 0 ORDER BY 1 DESC
         """
     )

@@ -7,8 +7,8 @@ from typing import Any
 
 import streamlit as st
 
+from cachemeter.logs.queries.dimensions import Member
 from cachemeter.logs.queries.drill import brushed, rows_behind
-from cachemeter.logs.queries.grouping import Member
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.series import Series, breakdown, timeseries
 from cachemeter.reports import log_charts

@@ -12,7 +12,6 @@ from cachemeter.logs.explorer import Logs
 from cachemeter.logs.queries.clock import DAY, in_words, parse_length, to_wall, zone_names
 from cachemeter.logs.queries.dimensions import DIMENSIONS, find_dimension
 from cachemeter.logs.queries.filters import Value
-from cachemeter.logs.queries.grouping import commonest
 from cachemeter.logs.queries.profile import Extent
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.ui.display import errors_shown, plain
@@ -91,15 +90,15 @@ def _several(whole: Selection, name: str) -> list[Value]:
     dimension = DIMENSIONS[name]
     if not whole.profile.has(dimension.column):
         return []
-    values = remembered(commonest, whole, dimension, _MOST_OPTIONS)
-    labels = {value: dimension.describe(value, whole.profile) for value in values}
+    members = remembered(Selection.commonest, whole, name, _MOST_OPTIONS)
+    labels = {member.value: member.label for member in members}
     return list(
         st.multiselect(
             dimension.label,
-            values,
+            list(labels),
             format_func=lambda value: labels.get(value, str(value)),
             placeholder="All",
-            accept_new_options=len(values) == _MOST_OPTIONS,
+            accept_new_options=len(labels) == _MOST_OPTIONS,
             key=filter_key(name),
             persist_state="session",
             width=_WIDTH,
@@ -108,10 +107,10 @@ def _several(whole: Selection, name: str) -> list[Value]:
 
 
 def _statuses(whole: Selection) -> list[str]:
-    codes = remembered(commonest, whole, DIMENSIONS["status"], _MOST_OPTIONS)
+    codes = remembered(Selection.commonest, whole, "status", _MOST_OPTIONS)
     return st.multiselect(
         "Status",
-        [*_OUTCOMES, *sorted(map(str, codes))],
+        [*_OUTCOMES, *sorted(code.label for code in codes)],
         format_func=lambda status: _OUTCOMES.get(status, status),
         placeholder="All",
         key=filter_key("status"),
