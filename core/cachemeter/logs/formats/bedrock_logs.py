@@ -25,7 +25,8 @@ _CALLS = with_usage(f"""
         ) AS usage_json,
         coalesce({_METRICS}, {_in_events("metrics")}, {_in_events("metadata.metrics")}) AS metrics,
         coalesce(
-            {_in_events("stopReason")}, {_in_events("stop_reason")}, {_in_events("delta.stop_reason")}
+            {_in_events("stopReason")}, {_in_events("stop_reason")},
+            {_in_events("delta.stop_reason")}
         ) ->> '$' AS stop_reason
     FROM (
         SELECT *, if(starts_with(output.outputBodyJson, '['),
@@ -72,7 +73,7 @@ _COLUMNS = {
     "total_ms": _measured("invocationLatency", "latencyMs"),
     "ttft_ms": _measured("firstByteLatency"),
     "metadata": "requestMetadata",
-    "rejection": "CASE WHEN modelId IS NULL AND requestId IS NULL THEN 'It is not an invocation.' END",
+    "rejection": "if(coalesce(modelId, requestId) IS NULL, 'It is not an invocation.', NULL)",
 }
 
 FORMAT = Format(

@@ -41,7 +41,8 @@ _COLUMNS = {
     # Helicone's own outcomes are negative.
     "status": "CASE WHEN response_status > 0 THEN response_status END",
     "termination_reason": """CASE response_status
-        WHEN -1 THEN 'timeout' WHEN -2 THEN 'pending' WHEN -3 THEN 'cancelled' WHEN -4 THEN 'blocked'
+        WHEN -1 THEN 'timeout' WHEN -2 THEN 'pending' WHEN -3 THEN 'cancelled'
+        WHEN -4 THEN 'blocked'
     END""",
     "streamed": "coalesce(request_body.stream, nullif(time_to_first_token > 0, false))",
     "max_output_tokens": "request_body.max_tokens",

@@ -6,7 +6,7 @@ cache. The total shows which parts lie within others.
 
 from cachemeter.logs.formats.base import COUNT, JSON, NUMBER, TEXT, TIME, Format, Shape
 from cachemeter.logs.formats.usage.dialect import decoded, quantities, writes_by_lifetime
-from cachemeter.logs.sql import literals, select_list
+from cachemeter.logs.sql import literals, select_list, struct
 
 # Each part's names, which say the same thing.
 _PARTS = {
@@ -78,15 +78,16 @@ FORMAT = Format(
     columns=_SHAPE,
     sql=f"""
         WITH observations AS (
-            SELECT * REPLACE ({_ONE_SPELLING}, coalesce(unit, usage ->> 'unit') AS unit) FROM records
+            SELECT * REPLACE ({_ONE_SPELLING}, coalesce(unit, usage ->> 'unit') AS unit)
+            FROM records
         ), detailed AS (
             SELECT *, from_json(
-                coalesce(nullif({decoded("usageDetails")}, '{{}}'), usage), '"MAP(VARCHAR, VARCHAR)"'
+                coalesce(nullif({decoded("usageDetails")}, '{{}}'), usage),
+                '"MAP(VARCHAR, VARCHAR)"'
             ) AS details
             FROM observations
         ), parted AS (
-            SELECT *, struct_pack({", ".join(f"{p} := {v}" for p, v in _NAMED_PARTS.items())}) AS part
-            FROM detailed
+            SELECT *, {struct(_NAMED_PARTS)} AS part FROM detailed
         ), counted AS (
             SELECT *, {select_list(_WRITES)},
                 coalesce(part.input, promptTokens, inputUsage) AS input,

@@ -48,7 +48,8 @@ FORMAT = Format(
             FROM records
         ), parts AS (
             -- What the API's day holds beyond its models is a row with no model.
-            SELECT *, unnest(list_append(coalesce(parts, []), {{model: model, sums: {_REST}}})) AS part
+            SELECT *, unnest(list_append(coalesce(parts, []), {{model: model, sums: {_REST}}}))
+                AS part
             FROM days
         )
         SELECT

@@ -142,7 +142,8 @@ OTLP = Format(
             {_attributes("texts[list_position(keys, {text})]")} AS a
         FROM (
             SELECT *, [pair.key FOR pair IN known] AS keys, [
-                coalesce({", ".join(f"pair.value.{kind}" for kind in _VALUE_KINDS)}) FOR pair IN known
+                coalesce({", ".join(f"pair.value.{kind}" for kind in _VALUE_KINDS)})
+                FOR pair IN known
             ] AS texts
             FROM (
                 SELECT *, [p FOR p IN span.attributes IF p.key IN {literals(_ALL_NAMES)}] AS known

@@ -1,0 +1,1 @@
+"""Computed cost against a provider's bill, and what explains the gap."""

@@ -1,0 +1,141 @@
+"""The logs' side and the bill's side of a reconciliation, each summed by day and model."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+
+from cachemeter.common.errors import InputError
+from cachemeter.logs.queries.selection import Selection
+from cachemeter.logs.sql import literal
+from cachemeter.logs.store import LogStore
+
+WEB_SEARCH = "Web search"
+
+_READS, _WRITES, _OUTPUT, _INPUT = "cache reads", "cache writes", "output", "uncached input"
+_CLASS_COSTS = {
+    _INPUT: "uncached_tokens * input_rate",
+    _READS: "cache_read_tokens * cache_read_rate",
+    _WRITES: """coalesce(cache_write_tokens * cache_write_rate, 0)
+        + coalesce(cache_write_long_tokens * cache_write_long_rate, 0)""",
+    _OUTPUT: "output_tokens * output_rate",
+}
+# The first that matches a bill's line names its class.
+_CLASS_WORDS = {
+    _WRITES: "cache.?(write|creation)",
+    _READS: r"cache.?(read|hit)|(?<!un)cached",
+    _OUTPUT: "output",
+    _INPUT: "input",
+}
+_TOKEN_COST = " + ".join(f"coalesce({cost}, 0)" for cost in _CLASS_COSTS.values())
+
+
+@dataclass(frozen=True)
+class Usage:
+    day: date | None
+    model: str | None
+    priced_as: str | None
+    provider: str | None
+    is_resold: bool
+    """Bought from a marketplace, so it is not on the provider's own bill."""
+    cost: float | None
+    list_cost: float | None
+    """The same, with list prices in place of reported costs."""
+    search_cost: float
+    by_class: dict[str, float | None]
+    unpriced_rows: int
+    is_whole_day: bool
+
+    @property
+    def vendor(self) -> str | None:
+        listed, slash, _ = (self.priced_as or "").partition("/")
+        return listed if slash else self.provider
+
+
+@dataclass(frozen=True)
+class Charge:
+    day: date | None
+    model: str | None
+    priced_as: str | None
+    provider: str | None
+    item: str | None
+    amount: float
+    lines: int
+    in_whole_cents: bool
+
+    @property
+    def token_class(self) -> str | None:
+        item = (self.item or "").lower().rpartition(", ")[2]
+        return next((name for name, words in _CLASS_WORDS.items() if re.search(words, item)), None)
+
+    @property
+    def is_search(self) -> bool:
+        return bool(re.search("web.?search", self.item or "", re.I))
+
+
+def read_usage(selection: Selection, currency: str, *, direct: bool) -> list[Usage]:
+    """`direct` takes the provider's share of a request on the user's own key, not the gateway's."""
+    at_list = "catalogue_cost_usd" if currency == "USD" else "NULL::DOUBLE"
+    classes = ", ".join(f"{literal(name)}: sum({c}) / 1e6" for name, c in _CLASS_COSTS.items())
+    rows = selection.records(f"""
+        SELECT
+            timestamp::DATE AS day, coalesce(upstream_model, model) AS model, priced_as,
+            lower(provider) AS provider,
+            starts_with(format, 'openrouter') AND is_byok IS NOT TRUE AS is_resold,
+            sum(computed) AS cost,
+            sum(coalesce({at_list}, computed)) AS list_cost,
+            coalesce(sum(catalogue_cost_usd - ({_TOKEN_COST}) / 1e6) FILTER (
+                cost_source = 'catalogue' AND units['web_searches'] > 0
+            ), 0) AS search_cost,
+            {{{classes}}} AS by_class,
+            count(*) - count(computed) AS unpriced_rows,
+            coalesce(min(bucket_seconds) >= 86400, false) AS is_whole_day
+        FROM (
+            SELECT *, CASE
+                WHEN currency = {literal(currency)} AND NOT ({direct} AND is_byok IS TRUE) THEN cost
+                ELSE {at_list}
+            END AS computed
+            FROM requests
+            -- With no usage beside it, a cost export stands in for the requests.
+            WHERE {selection.where} AND format NOT IN (SELECT format FROM billed)
+        )
+        GROUP BY ALL ORDER BY ALL
+    """)
+    return [Usage(**row) for row in rows]
+
+
+def has_bill(store: LogStore) -> bool:
+    return bool(store.records("SELECT 1 FROM billed LIMIT 1"))
+
+
+def bill_lines(store: LogStore) -> str:
+    """SQL for a load's cost export, or else for whatever costs its rows report."""
+    columns = "timestamp, model, reported_cost, coalesce(currency, 'USD') AS currency"
+    if has_bill(store):
+        return f"SELECT {columns}, provider, line_item FROM billed"
+    return f"""
+        SELECT {columns}, NULL::VARCHAR AS provider, NULL::VARCHAR AS line_item
+        FROM requests WHERE reported_cost IS NOT NULL"""
+
+
+def choose_currency(store: LogStore, lines: str, wanted: str | None) -> str:
+    rows = store.records(f"SELECT DISTINCT currency FROM ({lines}) ORDER BY ALL")
+    found = [str(row["currency"]) for row in rows]
+    if not found:
+        raise InputError("`bill` has no costs in it. Give the provider's cost export.")
+    if wanted in found or (wanted is None and len(found) == 1):
+        return wanted or found[0]
+    raise InputError(f"The bill is in {' and '.join(found)}. Set `currency` to the one to compare.")
+
+
+def read_charges(bill: LogStore, currency: str, priced_by: LogStore) -> list[Charge]:
+    rows = bill.records(f"""
+        SELECT
+            timestamp::DATE AS day, model, provider, line_item AS item,
+            sum(reported_cost) AS amount, count(*) AS lines,
+            bool_and(abs(reported_cost - round(reported_cost, 2)) < 1e-9) AS in_whole_cents
+        FROM ({bill_lines(bill)}) WHERE currency = {literal(currency)}
+        GROUP BY ALL ORDER BY ALL
+    """)
+    names = {(row["model"], row["provider"]) for row in rows if row["model"]}
+    ids = {name: model.id for name in names if (model := priced_by.book.find(*name))}
+    return [Charge(**row, priced_as=ids.get((row["model"], row["provider"]))) for row in rows]

@@ -1,0 +1,202 @@
+"""Reconciling the selected requests with a cost export, or with an invoice's total."""
+
+import re
+from collections import defaultdict
+from datetime import date, datetime, time
+from decimal import Decimal
+from zoneinfo import ZoneInfo
+
+from cachemeter.common.errors import InputError, fields_named, quoted
+from cachemeter.common.formatting import counted, money
+from cachemeter.common.validation import Checked, Price
+from cachemeter.logs.loading.files import Sources
+from cachemeter.logs.queries.clock import DAY, TICK, to_wall
+from cachemeter.logs.queries.selection import Selection
+from cachemeter.logs.queries.window import Window
+from cachemeter.logs.reconciliation import causes, ledger
+from cachemeter.logs.reconciliation.cells import pair
+from cachemeter.logs.reconciliation.ledger import Charge, Usage
+from cachemeter.logs.reconciliation.result import ROUNDING, Line, Reconciliation, total
+from cachemeter.logs.store import LogStore
+
+Total = float | Decimal | str
+
+
+class _Invoice(Checked):
+    invoice_total: Price
+
+
+def load_bill(paths: Sources, beside: LogStore) -> LogStore:
+    """A cost export, or any table of days, models and costs, read as the logs' files were."""
+    # The loader builds `Logs`, which imports this module.
+    from cachemeter.logs.load import load_logs
+
+    options = beside.options
+    return load_logs(paths, date_order=options.date_order, decimal_mark=options.decimal_mark).store
+
+
+def reconcile(
+    selection: Selection,
+    bill: LogStore | None = None,
+    invoice_total: Total | None = None,
+    currency: str | None = None,
+) -> Reconciliation:
+    """With neither a `bill` nor a total, the cost export that was loaded with the logs is used."""
+    currency = (currency or "").strip().upper() or None
+    if currency and not re.fullmatch("[A-Z]{3}", currency):
+        raise InputError(f"`currency` must be a code such as USD, not {quoted(currency)}.")
+    if invoice_total is not None:
+        if bill:
+            raise InputError("Give `bill` or `invoice_total`, not both.")
+        return _against_total(selection, _checked_total(invoice_total), currency)
+    if bill is None and not ledger.has_bill(selection.store):
+        raise InputError(
+            "There is nothing to compare with. Give the provider's cost export as `bill`, "
+            "or the amount as `invoice_total`."
+        )
+    return _against_export(selection, bill or selection.store, currency)
+
+
+def _against_export(selection: Selection, bill: LogStore, wanted: str | None) -> Reconciliation:
+    currency = ledger.choose_currency(bill, ledger.bill_lines(bill), wanted)
+    charges = ledger.read_charges(bill, currency, selection.store)
+    if days := _days_of(selection.window):
+        start, end = (datetime.combine(day, time()) for day in days)
+        selection = selection.during(selection.window.between(start, end + DAY))
+        charges = [charge for charge in charges if charge.day and days[0] <= charge.day <= days[1]]
+    usage = _usage(selection, currency, direct=ledger.has_bill(bill))
+    filters, notes = selection.filters, []
+    if filters.model:
+        chosen = {part.priced_as or part.model for part in usage}
+        charges = [charge for charge in charges if (charge.priced_as or charge.model) in chosen]
+    if any((filters.key_id, filters.project_id, filters.status, filters.where, filters.subset)):
+        notes.append("Only the period and the model narrow the bill. Other filters do not.")
+    if not charges:
+        raise InputError("The bill has no line for the chosen period and models.")
+    usage, left_out = _covered(usage, charges, currency)
+    notes += [*left_out, *_gaps_in(selection.store, usage), *_gaps_in_bill(bill, selection)]
+    cells = pair(usage, charges)
+    explained = list(zip(cells, causes.explain(cells), strict=True))
+    return Reconciliation(
+        currency,
+        computed=total(part.cost for part in usage) if usage else 0,
+        billed=sum(charge.amount for charge in charges),
+        lines=tuple(
+            Line(cell.day, cell.name, cell.computed, cell.billed, reason and reason[0])
+            for cell, reason in explained
+        ),
+        causes=causes.gather((reason, c.name, c.gap) for c, reason in explained if reason),
+        unpriced_rows=sum(part.unpriced_rows for part in usage),
+        notes=tuple(notes),
+    )
+
+
+def _against_total(selection: Selection, billed: float, wanted: str | None) -> Reconciliation:
+    rows = selection.records(
+        f"SELECT DISTINCT currency FROM requests WHERE {selection.where} AND cost <> 0 ORDER BY ALL"
+    )
+    held = [row["currency"] for row in rows] or ["USD"]
+    currency = wanted or held[0]
+    if currency not in (*held, "USD") or (wanted is None and len(held) > 1):
+        raise InputError(
+            f"The logs' costs are in {' and '.join(held)}, and currencies are never converted. "
+            "Set `currency` to that of the invoice, and give its total in one of these."
+        )
+    usage = _usage(selection, currency, direct=False)
+    computed = total(part.cost for part in usage)
+    gap = billed - (computed or 0)
+    unpriced = [part.model or "an unnamed model" for part in usage if part.unpriced_rows]
+    reason, names = "unexplained", ["these requests"]
+    if abs(gap) <= 0.005 + 1e-9:
+        reason = ROUNDING
+    elif abs(billed - (total(part.list_cost for part in usage) or 0)) <= 0.005:
+        reason = "reported_cost"
+    elif gap > 0 and unpriced:
+        reason, names = "unpriced", unpriced
+    notes = _gaps_in(selection.store, usage)
+    if selection.window.start:
+        notes.insert(0, f"The invoice is taken to cover {selection.window.describe()}.")
+    if held != [currency] and currency == "USD":
+        notes.append("Requests that were charged in another currency are at list prices.")
+    return Reconciliation(
+        currency,
+        computed,
+        billed,
+        lines=tuple(Line(c.day, c.name, c.computed, None) for c in pair(usage, [])),
+        causes=causes.gather(((reason, ""), n, gap / len(names)) for n in names if abs(gap) > 1e-9),
+        unpriced_rows=sum(part.unpriced_rows for part in usage),
+        notes=tuple(notes),
+    )
+
+
+def _checked_total(given: Total) -> float:
+    amount = given.strip().lstrip("€£") if isinstance(given, str) else given
+    with fields_named(lambda _: "`invoice_total`"):
+        return float(_Invoice.check({"invoice_total": amount}, typed=True).invoice_total)
+
+
+def _usage(selection: Selection, currency: str, *, direct: bool) -> list[Usage]:
+    if usage := ledger.read_usage(selection, currency, direct=direct):
+        return usage
+    raise InputError(
+        "There is no usage to compare with the bill. Load the usage export or the request logs "
+        "too, or widen the filters."
+    )
+
+
+def _days_of(window: Window) -> tuple[date, date] | None:
+    """A bill's days are UTC days and cannot be split, whatever zone the dates were typed in."""
+    if window.time_range == "all" or not (window.start and window.end):
+        return None
+    zone = window.zone if window.time_range == "custom" else ZoneInfo("UTC")
+    return to_wall(window.start, zone).date(), to_wall(window.end - TICK, zone).date()
+
+
+def _covered(
+    usage: list[Usage], charges: list[Charge], currency: str
+) -> tuple[list[Usage], list[str]]:
+    """The usage that this bill could hold, and a sentence for each part that it could not."""
+    days: dict[str | None, list[date]] = {}
+    for charge in charges:
+        days.setdefault(charge.provider, []).extend([charge.day] if charge.day else [])
+    spans = {provider: (min(d), max(d)) if d else None for provider, d in days.items()}
+    sellers = {charge.model: charge.provider for charge in charges if charge.model}
+    kept, left_out = [], defaultdict(list)
+    for part in usage:
+        vendor = part.vendor or sellers.get(part.model)
+        if None not in spans and (part.is_resold or vendor not in spans):
+            left_out["is another provider's"].append(part)
+        elif not (span := spans.get(vendor, spans.get(None))):
+            kept.append(part)
+        elif part.day is None:
+            left_out["has no time"].append(part)
+        elif span[0] <= part.day <= span[1]:
+            kept.append(part)
+        else:
+            left_out["falls outside the bill's dates"].append(part)
+    costs = {why: total(part.cost for part in parts) for why, parts in left_out.items()}
+    return kept, [
+        f"Left out: {'unpriced' if cost is None else money(cost, currency) + ' of'} usage "
+        f"that {why}."
+        for why, cost in costs.items()
+    ]
+
+
+def _gaps_in(store: LogStore, usage: list[Usage]) -> list[str]:
+    missing = {
+        "with no price": sum(part.unpriced_rows for part in usage),
+        "that could not be read": store.report.rejected_rows,
+    }
+    return [
+        f"The computed cost leaves out {counted(rows, 'row')} {why}."
+        for why, rows in missing.items()
+        if rows
+    ]
+
+
+def _gaps_in_bill(bill: LogStore, selection: Selection) -> list[str]:
+    if bill is selection.store:
+        return []
+    rejected = bill.report.rejected_rows
+    unread = [f"{counted(rejected, 'row')} of the bill could not be read."] if rejected else []
+    return [*unread, *(skipped.reason for skipped in bill.report.skipped_files[:3])]
