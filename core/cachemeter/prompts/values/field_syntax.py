@@ -9,7 +9,6 @@ from cachemeter.prompts.values.source import Source, scan
 # Read leftwards from the separator, so that the search stops only at separators.
 _LABEL_BACKWARDS = re.compile(
     r"""[:=] (?<![/=:{][:=]) (?<!\{\ :)                 # not "://", "==" or an object
-    (?!"(?:epyt|noitpircsed|deriuqer)")                 # nor a schema's type, description, required
     (?P<closer>[ *"'`]{0,4}) (?:\)[^()\n]{1,30}\(\ ?)?  # "(UTC)" is no part of the label
     (?P<label>(?:[^\n:=,，;；|。、"*`<>{}\[\]()【】.!?\#•·]|\.(?<!\ \.)){1,48}+)""",
     re.VERBOSE,
@@ -20,9 +19,9 @@ _VALUE = re.compile(
     re.VERBOSE,
 )
 _BARE_END = re.compile(
-    r"""\ \| | [,;，；、·•]\ ?["']?[^\W\d][\w ]{0,24}["']?[:=] | \ [\w.-]{1,30}=   # the next field
-    | \.(?<!\b[A-Z]\.)(?<!\b[MDS][rst]\.)(?<!Mrs\.)\ +[^\W\d] | 。                # the next sentence
-    | </ | "[,}]                                                                # what encloses it
+    r"""\ \| | [,;，；、·•]\ ?["']?[^\W\d][\w ]{0,24}["']?[:=] | \ [\w.-]{1,30}= # the next field
+    | \.(?<!\b[A-Z]\.)(?<!\b[MDS][rst]\.)(?<!Mrs\.)\ +[^\W\d] | 。 # the next sentence
+    | </ | "[,}] # what encloses it
     """,
     re.VERBOSE,
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from cachemeter.prompts.values.facts import is_a_fact
 from cachemeter.prompts.values.field_syntax import Field, find_fields, value_span
 from cachemeter.prompts.values.kinds import LiveValue
 from cachemeter.prompts.values.labels import Label, Standing
@@ -18,7 +19,7 @@ _LONGEST_GAP = 48
 
 
 def find_live_fields(source: Source, sections: Sections) -> Iterator[LiveValue]:
-    live_end = 0
+    live_end = sections.retrieved[-1][1] if sections.retrieved else 0
     for run in _runs(source):
         first, last = run[0][0], run[-1][0]
         # A context block that closes the prompt often comes in several groups.
@@ -28,12 +29,12 @@ def find_live_fields(source: Source, sections: Sections) -> Iterator[LiveValue]:
             else ""
         )
         carries_on = "\n\n" in gap and len(gap) < _LONGEST_GAP
-        is_titled = Purpose.CONTEXT <= max(
-            sections.purpose_at(first.value_start), sections.purpose_at(last.value_start)
+        is_titled = any(
+            sections.purpose_at(field.value_start) >= Purpose.CONTEXT for field in (first, last)
         )
         if carries_on or is_titled or any(label.standing > Standing.UNKNOWN for _, label in run):
             for value in _live_in_run(run, source, sections, has_begun=carries_on):
-                live_end = value.end
+                live_end = max(live_end, value.end)
                 yield value
 
 
@@ -62,25 +63,31 @@ def _live_in_run(
     run: Run, source: Source, sections: Sections, *, has_begun: bool
 ) -> Iterator[LiveValue]:
     """Once one field is live, so are the facts after it, and the likely ones before it."""
-    is_profile = _is_profile(run)
-    waiting: list[LiveValue] = []
+    is_profile = len(run) > 1 and _is_profile(run)
+    waiting: list[tuple[Label, int, int]] = []
     for field, label in run:
         purpose = sections.purpose_at(field.value_start)
         if not _is_eligible(label, purpose, has_begun):
             continue
         start, end = value_span(field, source.text)
         value = source.text[start:end]
-        is_live = has_begun or _can_begin(label, value, purpose, is_profile)
-        if not (is_live or label.standing) or not label.holds_a_fact(
-            value, is_among_live=has_begun
-        ):
+        if not (has_begun or _can_begin(label, value, purpose, is_profile)):
+            waiting += [(label, start, end)] if label.standing else []
             continue
-        if not is_live:
-            waiting.append(label.kind.at(start, end))
-        elif has_begun or not _is_illustration(field, source, sections):
-            yield from waiting
+        if not is_a_fact(value, label.senses, is_among_live=has_begun):
+            continue
+        if has_begun or not _is_illustration(field, source, sections):
+            yield from _facts_among(waiting, source.text)
             yield label.kind.at(start, end)
             waiting, has_begun = [], True
+
+
+def _facts_among(fields: list[tuple[Label, int, int]], text: str) -> Iterator[LiveValue]:
+    for label, start, end in fields:
+        value = text[start:end]
+        # A value with "=" holds fields of its own, which speak for themselves.
+        if "=" not in value and is_a_fact(value, label.senses, is_among_live=False):
+            yield label.kind.at(start, end)
 
 
 def _is_eligible(label: Label, purpose: int, has_begun: bool) -> bool:
@@ -94,9 +101,7 @@ def _is_eligible(label: Label, purpose: int, has_begun: bool) -> bool:
 
 
 def _can_begin(label: Label, value: str, purpose: int, is_profile: bool) -> bool:
-    if label.standing is Standing.LIVE and label.is_live_with(value):
-        return True
-    if label.standing is Standing.LIKELY and (is_profile or label.is_live_by_shape(value)):
+    if label.is_live_with(value) or (label.standing is Standing.LIKELY and is_profile):
         return True
     if purpose == Purpose.CURRENT:
         return bool(label.standing) or len(value) <= 40
@@ -107,7 +112,8 @@ def _is_profile(run: Run) -> bool:
     """Whether bare labels describe one user, rather than a persona or a list of products."""
     found = pooled([label.senses for _, label in run])
     names = {field.label.strip(" -") for field, _ in run}
-    is_one_record = len(names) == len(run) and sum(label.standing > 0 for _, label in run) > 1
+    details = sum(label.standing > 0 and "setting" not in label.senses for _, label in run)
+    is_one_record = len(names) == len(run) and details > 1
     return is_one_record and "personal" in found and not found & senses("own", "fixed")
 
 

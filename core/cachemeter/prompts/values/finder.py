@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 from cachemeter.prompts.values.fields import find_live_fields
+from cachemeter.prompts.values.honorifics import find_honoured_names
 from cachemeter.prompts.values.ids import find_home_folders, find_ids
 from cachemeter.prompts.values.kinds import RETRIEVED, LiveValue
 from cachemeter.prompts.values.placeholders import find_placeholders
 from cachemeter.prompts.values.sections import Sections
 from cachemeter.prompts.values.source import Source
-from cachemeter.prompts.values.statements import find_honoured_names, find_statements
+from cachemeter.prompts.values.statements import find_statements
 from cachemeter.prompts.values.times import find_times
 
 # Of two equal spans the earlier finder's is kept, so the most exact come first.
@@ -27,7 +28,7 @@ def find_live_values(text: str) -> list[LiveValue]:
     """The values in `text` that change between requests: in order, and never overlapping."""
     whole = Source.tidied(text)
     sections = Sections(whole)
-    retrieved = sections.retrieved()
+    retrieved = sections.retrieved
     # Nothing in an example is live, and everything in a retrieved passage already is.
     source = whole.without([*sections.examples, *retrieved])
     values = [value for find in _FINDERS for value in find(source, sections)]

@@ -4,22 +4,27 @@ import re
 from typing import Literal, NamedTuple
 
 from cachemeter.prompts.values.source import Source
-from cachemeter.prompts.values.vocabulary import UNSPACED, senses, senses_in
+from cachemeter.prompts.values.vocabulary import LETTERS, senses, senses_in
 
 TIME_WORDS = senses("month", "weekday", "clock")
 _MOST_PARTS = 16
 # In lower case these are a verb and two French words, rather than a month and time zones.
 _LOOKALIKES = ("may", "et", "est")
 
-_WORD = rf"(?:[^\W\d_{UNSPACED}]|[\u064b-\u0652\u0900-\u0963])+"
+_WORD = f"[{LETTERS}]+"
 _UNITS = "年月日時时点點分秒号년월일시분초"
 _DAY_NAME = (
     "(?:星期|周|週)[一二三四五六日天]|[月火水木金土日]曜日?|[월화수목금토일]요일"
     "|[(（][月火水木金土日월화수목금토일][)）]|[上下中]午|晚上|早上|凌晨|午[前後]|오[전후]"
 )
 _NUMBER = r"\d+(?:[-/.:_]\d+)*"
-_PART = re.compile(rf"[ ,，.،+-]{{0,3}}({_DAY_NAME}|\d+ ?[{_UNITS}]|{_NUMBER}|{_WORD})")
-_PART_BACKWARDS = re.compile(rf"[ ,.،/-]{{0,2}}([{_UNITS}] ?\d+|和令|{_NUMBER}|{_WORD})")
+# The digits at either end of an id beside a date are no part of it.
+_PART = re.compile(
+    rf"[ ,，.،+-]{{0,3}}({_DAY_NAME}|\d+ ?[{_UNITS}]|(?>{_NUMBER})(?![a-f]+\d)|{_WORD})"
+)
+_PART_BACKWARDS = re.compile(
+    rf"[ ,.،/-]{{0,2}}([{_UNITS}] ?\d+|和令|(?>{_NUMBER})(?![A-Za-z]\w)|{_WORD})"
+)
 MAY_BE_A_MOMENT = re.compile(rf"\d{{4}}|\d[:h/.{_UNITS}]|[ap]\.?m\b|\bh\b|uhr|o'clock", re.I)
 
 _DAY, _MONTH = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:0?[1-9]|1[0-2])"
@@ -33,7 +38,8 @@ _NUMERIC_DATE = re.compile(
 )
 _CLOCK = re.compile(
     r"""(?<![\d:])[0-2]?\d(?:
-        (?::|\ ?[h時时点點시]\ ?) (?P<minute>[0-5]?\d) (?:(?::|[分분]\ ?)(?P<second>[0-5]\d))? (?!\d)
+        (?::|\ ?[h時时点點시]\ ?) (?P<minute>[0-5]?\d)
+        (?:(?::|[分분]\ ?)(?P<second>[0-5]\d))? (?!\d)
       | \ ?(?:[AaPp]\.?[Mm]\b|Uhr|uur|heures|o'clock|[時点點시])
     ) | T\d{4}(?P<compact>\d\d)""",
     re.VERBOSE,

@@ -21,8 +21,8 @@ PLACEHOLDER = Kind("placeholder", "A template placeholder")
 
 class Syntax(Enum):
     TEMPLATE = auto()  # Only templates are written so.
-    COMMON = auto()  # Also in code and prose: needs a live name, or a place where a value goes.
-    RARE = auto()  # Mostly something else: needs a live name.
+    COMMON = auto()  # Also in code and formulas.
+    RARE = auto()  # Mostly something else: needs a live name, or a label.
 
 
 _NAME = r"[^\W\d][\w.]{0,60}"
@@ -73,8 +73,9 @@ def _is_live(slot: re.Match[str], source: Source, sections: Sections) -> bool:
     if meaning & senses("own", "fixed") and not meaning & _PER_REQUEST:
         return False
     if syntax is not Syntax.TEMPLATE:
-        takes_a_value = syntax is Syntax.COMMON and _takes_a_value(slot, meaning, before, source)
-        if not (takes_a_value or meaning & _LIVE_NAMES) or _is_code(slot, source):
+        if not (meaning & _LIVE_NAMES or _takes_a_value(slot, syntax, before, source)) or _is_code(
+            slot, source
+        ):
             return False
         if sections.is_worked_example(slot.start()):
             return False
@@ -84,12 +85,18 @@ def _is_live(slot: re.Match[str], source: Source, sections: Sections) -> bool:
     return is_stated or not _is_discussed(slot, source)
 
 
-def _takes_a_value(slot: re.Match[str], name: Senses, before: list[Senses], source: Source) -> bool:
-    if pooled(before[-2:]) & (_LIVE_NAMES | {"introduction"}):
+def _takes_a_value(
+    slot: re.Match[str], syntax: Syntax, before: list[Senses], source: Source
+) -> bool:
+    """Whether a slot with an unknown name stands where a value would."""
+    if pooled(before[-1:]) & (_LIVE_NAMES | {"introduction"}) and len(slot[0]) > 4:
         return True
-    is_a_detail = "detail" in name and not slot[0].isupper()
-    ends_its_line = len(slot[0]) > 4 and not source.rest_of_line(slot.end()).strip(' "')
-    return is_a_detail or ends_its_line
+    is_labelled = source.text.endswith(": ", 0, slot.start())
+    ends_its_line = not source.rest_of_line(slot.end()).strip(' "')
+    if syntax is Syntax.RARE:
+        return is_labelled and ends_its_line and len(slot[0]) > 4
+    # {x} is algebra, and ${API_HOST} an environment variable.
+    return len(slot[0]) > 4 and (ends_its_line or not slot[0].isupper())
 
 
 def _is_code(slot: re.Match[str], source: Source) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from cachemeter.prompts.values.vocabulary import Senses, find_cues, meaningful
@@ -29,10 +29,15 @@ _SENTENCE_START = re.compile(
     re.VERBOSE,
 )
 _CLAUSE_END = re.compile(r"[,;，、；،]\D")
+# What is said in closed brackets, or of a quoted example, has no bearing on what follows.
+_ASIDE = re.compile(
+    r""" \([^()]*\)|(?:like|such as|e\.g\.,?) ["“'][^"”']*["”'](?= (?!or |and )\w)"""
+)
 _TOKEN_TAIL = re.compile(r"[0-9A-Za-z_.:/@+-]{1,400}")
 _OTHER_DIGIT = re.compile("[٠-٩۰-۹०-९０-９]")
 _PLAIN_FORMS = {"\r": " ", "\ufeff": " ", "\xa0": " ", "\u202f": " ", "\u3000": " ", "：": ":"}
 _TOKEN_HEAD = re.compile(r"[A-Za-z_.+#-]*")
+_SCHEMA_KEYWORDS = ("type", "description", "properties", "required", "parameters", "input_schema")
 _JSON_OPENING = re.compile(r'[\s\[]{0,8}\{\s*"')
 _JSON_ESCAPE = re.compile(r"\\[\\n]")
 
@@ -64,12 +69,17 @@ class Source:
         self.size = len(text)
         # A pattern only runs forwards: to read leftwards from a place, it runs over this.
         self.backwards = text[::-1]
+        # Repetitive text asks the same questions; the answers go when this object does.
+        self.words = lru_cache(maxsize=1024)(meaningful)
 
     @classmethod
     def tidied(cls, text: str) -> "Source":
         """Plain spaces, digits and line ends, also in JSON strings. Every offset stays true."""
         if _JSON_OPENING.match(text):
             text = _JSON_ESCAPE.sub(lambda found: found[0].replace("\\n", " \n"), text)
+        # A schema's keywords label nothing live, and make up most of a tool's definition.
+        for keyword in _SCHEMA_KEYWORDS if '"type":' in text else ():
+            text = text.replace(f'"{keyword}":', f'"{keyword}",')
         for form, plain in _PLAIN_FORMS.items():
             text = text.replace(form, plain)
         if not text.isascii():
@@ -123,12 +133,16 @@ class Source:
     def rest_of_line(self, position: int) -> str:
         return self.text[position : position + REACH].partition("\n")[0]
 
+    def paragraph_around(self, position: int) -> str:
+        before = self.text[max(0, position - REACH) : position].rpartition("\n\n")[2]
+        return before + self.text[position : position + REACH].partition("\n\n")[0]
+
     def words_before(self, position: int) -> list[Senses]:
-        """The meaningful words of the sentence up to here."""
-        return meaningful(self.text[self.sentence_start(position) : position])
+        """The meaningful words of the sentence up to here, less any finished aside."""
+        return self.words(_ASIDE.sub(" ", self.text[self.sentence_start(position) : position]))
 
     def words_after(self, position: int) -> list[Senses]:
         """The meaningful words from here to the end of the clause."""
         end = self.sentence_end(position)
         clause_end = _CLAUSE_END.search(self.text, position, end)
-        return meaningful(self.text[position : clause_end.start() if clause_end else end])
+        return self.words(self.text[position : clause_end.start() if clause_end else end])

@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from cachemeter.prompts.values.claims import Claim, is_about_the_user
+from cachemeter.prompts.values.figures import kind_of_figure
 from cachemeter.prompts.values.kinds import RETRIEVED, STATE, TIMESTAMP, USER, LiveValue
+from cachemeter.prompts.values.names import kind_of_name
 from cachemeter.prompts.values.sections import Purpose, Sections
 from cachemeter.prompts.values.source import Source
 from cachemeter.prompts.values.vocabulary import (
-    UNSPACED,
+    CAPITALS,
+    LETTERS,
     Senses,
     meaningful,
     pooled,
@@ -16,41 +20,42 @@ from cachemeter.prompts.values.vocabulary import (
     senses_in,
 )
 
-_CAPITAL = "A-ZÀ-ÞĀĆČĐŁŚŞŠŹŻŽİĞА-ЯЁ"
-_CAPITALISED = rf"[{_CAPITAL}][^\W\d_{UNSPACED}]*(?:[-'’](?!s\b)[^\W\d_]+)*"
+_CAPITALISED = rf"[{CAPITALS}][{LETTERS}]*(?:[-'’](?!s\b)[^\W\d_]+)*"
 _AMOUNT = r"\d+(?:[.,:]\d+| \d{3}\b)*"
 # What makes a sentence about one case rather than about any.
 _PARTICULAR = re.compile(
     rf"""(?<![A-Za-z0-9_<])(?:
         (?P<number>[$€£¥₹\#-]?{_AMOUNT.replace(" ", "[ ]")}
-            (?P<out_of>(?:[ ]?/[ ]?|[ ](?:of|out[ ]of|von|sur|de|di|van|z|из|من)[ ])\d[\d,]*\b)?
+            (?:(?:[ ]?/[ ]?|[ ](?:of|out[ ]of|von|sur|de|di|van|z|из|من)[ ])\d[\d,]*\b)?
             (?:[ ]?(?:%|°[CF]?)|st|nd|rd|th|[kK]\b)?)
       | (?P<token>[A-Za-z0-9.~-]*+(?:[/\\@_][\w./\\@-]*\w|(?<=\.[a-z]{{2}})|(?<=\.[a-z]{{3}})))
-      | (?P<name>(?:(?:Mrs?|Ms|Dr)\.[ ])?{_CAPITALISED}(?:[ ](?:van[ ]|de[ ]|von[ ])?{_CAPITALISED}){{0,3}})
+      | (?P<name>(?:(?:Mrs?|Ms|Dr)\.[ ])?{_CAPITALISED}
+            (?:[ ](?:van[ ]|de[ ]|von[ ])?{_CAPITALISED}){{0,3}})
       | ["“«「`](?P<quoted>[^\s"”»」`][^"”»」`\n]{{0,80}})["”»」`]
     )""",
     re.VERBOSE,
 )
+# A quick test that spares most sentences a closer look.
 _MAY_BE_PARTICULAR = re.compile(r"[^a-z ,;:'()*.-]|\.[a-z]|currently|right now| as |oday is ")
 _DIGIT = re.compile(r"\d")
 _ENDS_A_NAME = re.compile(r'[_"`>=]|\**:|\.\w')
 _IS_A = re.compile(
     rf" ?({_CAPITALISED}(?: {_CAPITALISED})?) (?:is|has been) an? (?:[\w-]+ ){{0,2}}"
 )
+_STRUCTURE = re.compile(r'[{]|\| *[^|]*\||"\w+":')
+_THIS_USER = re.compile(r" ?(?:This|Today's|The current|The signed-in) ")
 _BULLET = re.compile(r"[\W\d]{0,8}")
 _PREDICATE = re.compile(
-    r"(?:[是为為叫は은는]|位于|住在|来自| هو | هي |مع |اسمه |नाम |currently |right now | in as |[Tt]oday is )"
-    r" ?([^，,、；;。]{1,60}?)(?:です|입니다| है|[，,、；;。]|$)"
-)
-_NAME_BACKWARDS = re.compile(
-    rf" ?(?:(?:[^\W\d{_CAPITAL}{UNSPACED}]+[{_CAPITAL}] ?){{1,2}}|[\uac00-\ud7af]{{2,4}}"
-    r"|(?:(?![与和为是客皆同仕多模])[\u3400-\u9fff]){1,4}|[\u0900-\u0963]+(?: [\u0900-\u0963]+)?)"
+    r"(?:[是为為叫は은는]|位于|住在|来自| هو | هي |مع |اسمه |नाम "
+    r"|currently |right now | in as |[Tt]oday is )"
+    r" ?([^，,、；;。:]{1,60}?)(?:です|입니다| है|[，,、；;。]| *$)"
 )
 _SUBJECT_REACH = 32
+_MOST_PARTICULARS = 8
 _RULES = senses("condition", "example")
 _NEEDS_A_NUMBER = senses("remaining", "ordinal")
 _CUES = _NEEDS_A_NUMBER | senses(
-    "now", "person", "introduction", "honorific", "locative", "state", "recall"
+    "now", "person", "introduction", "acquaintance", "locative", "state", "recall"
 )
 
 
@@ -65,10 +70,14 @@ def find_statements(source: Source, sections: Sections) -> Iterator[LiveValue]:
                 yield USER.at(*name)
             continue
         covered = source.sentence_end(cue_end)
+        if structure := _STRUCTURE.search(source.text, cue_end, covered):
+            covered = structure.start()
         if "recall" in cue:
             values = list(_remembered(source, start, cue_end, covered))
         else:
             values = list(_in_sentence(source, start, covered))
+        if not values and "person" in cue and _THIS_USER.fullmatch(source.text, start, cue_start):
+            values = list(_about_this_user(source, cue_end, covered))
         if not values or sections.is_worked_example(cue_start):
             continue
         if sections.purpose_at(cue_start) == Purpose.OWN and not cue & {"now", "introduction"}:
@@ -80,24 +89,10 @@ def find_statements(source: Source, sections: Sections) -> Iterator[LiveValue]:
             covered = sequel[1]
 
 
-def find_honoured_names(source: Source, sections: Sections) -> Iterator[LiveValue]:
-    """The name before "様" or "Bey", in languages that put the name first."""
-    for start, _, cue in source.cues:
-        if "honorific" in cue and (name := source.leftwards(_NAME_BACKWARDS, start)):
-            around = pooled(source.words_before(start) + source.words_after(start))
-            is_general = senses_in(name) & senses("person", "own") or around & (_RULES | {"own"})
-            if (
-                not is_general
-                and sections.purpose_at(start) != Purpose.OWN
-                and not sections.is_worked_example(start)
-            ):
-                yield USER.at(start - len(name.lstrip()), start - name.endswith(" "))
-
-
 def _is_the_subject(source: Source, start: int, person: int) -> bool:
     if person - start > _SUBJECT_REACH:
         return False
-    return is_about_the_user(meaningful(source.text[start : person + 24]))
+    return is_about_the_user(source.words(source.text[start : person + 24]))
 
 
 def _introduced_as_user(source: Source, start: int, person: int) -> tuple[int, int] | None:
@@ -110,6 +105,15 @@ def _introduced_as_user(source: Source, start: int, person: int) -> tuple[int, i
     return None
 
 
+def _about_this_user(source: Source, subject_end: int, end: int) -> Iterator[LiveValue]:
+    """Whatever is plainly stated of "this customer" is true of no other."""
+    words = source.words(source.text[subject_end:end])
+    is_stated = pooled(words[:1]) & senses("copula", "detail", "state")
+    is_a_rule = pooled(words[:3]) & (_RULES | {"fixed"})
+    if is_stated and not is_a_rule and source.text[subject_end] == " ":
+        yield USER.at(subject_end + 1, end)
+
+
 def _remembered(source: Source, start: int, cue_end: int, end: int) -> Iterator[LiveValue]:
     told = source.text[cue_end:end].lstrip(" ,:")
     sentence = senses_in(source.text[start:end])
@@ -119,12 +123,10 @@ def _remembered(source: Source, start: int, cue_end: int, end: int) -> Iterator[
 
 
 def _is_promising(cue: Senses, start: int, end: int, source: Source) -> bool:
+    if cue.isdisjoint(_CUES):
+        return False
     # `user_id` and "balance": are names in code or labels, not words in a sentence.
-    if (
-        cue.isdisjoint(_CUES)
-        or _ENDS_A_NAME.match(source.text, end)
-        or source.text[start - 1 : start] in ("_", "`")
-    ):
+    if _ENDS_A_NAME.match(source.text, end) or source.text.endswith(("_", "`"), 0, start):
         return False
     if cue.isdisjoint(_NEEDS_A_NUMBER):
         return True
@@ -138,16 +140,17 @@ def _in_sentence(source: Source, start: int, end: int) -> Iterator[LiveValue]:
     if not _MAY_BE_PARTICULAR.search(text, first_word + 1, end) and first_word <= start + 2:
         return
     opening = meaningful(text[start : min(end, first_word + 24)])
-    if not opening or opening[0] & _RULES:
+    is_a_heading = text.startswith("#", start)
+    if is_a_heading or not opening or opening[0] & _RULES:
         return
     is_found = False
-    for particular in _PARTICULAR.finditer(text, start, end):
+    for particular in islice(_PARTICULAR.finditer(text, start, end), _MOST_PARTICULARS):
         if particular.lastgroup == "name" and particular.start() <= first_word:
             continue
         claim = Claim(particular, start, source)
         if not claim.said_before.isdisjoint(_RULES):
             break
-        if kind := claim.live_kind():
+        if kind := (kind_of_figure if claim.form == "number" else kind_of_name)(claim):
             is_found = True
             yield kind.at(claim.start, claim.end)
     if not is_found and (predicate := _PREDICATE.search(text, start, end)):

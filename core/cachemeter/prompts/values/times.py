@@ -23,6 +23,7 @@ _EARLIEST_LIVE_YEAR = 2020
 _EPOCH = re.compile(r"1[6-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?(?![A-Za-z\d])")
 _EPOCH_LABEL = re.compile(r"(?:_at|At|_ms)\W{1,4}$")
 _PYTHON_REPR = re.compile(r"datetime(?:\.\w+)?\(20[2-9]\d(?:, \d+){4,6}[^()\n]{0,60}\)")
+_IS_TODAY = re.compile(r"(?:,| \() ?(?:which is|that is|i\.e\.,?)? ?(?:today|now)\b")
 _RANGE = re.compile(r" ?(?:[-–—~〜]|to|bis|à|a|until) ?\d{1,2}\b")
 _LINE_LABEL = re.compile(r"\n([^\n:]{1,20}):")
 _WORD = re.compile(r"[^\W_]")
@@ -73,7 +74,10 @@ def _is_live(moment: Moment, source: Source, sections: Sections) -> bool:
     after = source.words_after(moment.end)
     if "example" in pooled(after[:1]):
         return False
-    if _is_called_now(moment, before, after) and not _is_supposed(moment, source):
+    is_called_now = _is_called_now(moment, before, after) or _IS_TODAY.match(
+        source.text, moment.end
+    )
+    if is_called_now and not _is_supposed(moment, source):
         return moment.has_date or not _RANGE.match(source.text, moment.end)
     purpose = sections.purpose_at(moment.start)
     if moment.has_date and _is_the_users(before):
@@ -129,9 +133,18 @@ def _is_a_stamp(
         return purpose >= Purpose.CONTEXT
     if not moment.has_date:
         return "time" in near
-    if is_odd:
-        return moment.has_odd_second or len(before) <= 3
+    if moment.has_odd_second or (is_odd and len(before) <= 3):
+        return True
+    is_spelt_out = moment.has_day_name or (moment.has_clock and "recent" in near)
+    if is_spelt_out and moment.year and not pooled(before[-4:]) & senses("own", "notice"):
+        return not _is_in_a_notice(moment, source)
     return moment.year is not None and _is_a_dateline(moment, before, source)
+
+
+def _is_in_a_notice(moment: Moment, source: Source) -> bool:
+    """Whether a line nearby, such as "Venue:", makes this an event's or a document's date."""
+    neighbours = source.text[max(0, moment.start - 80) : moment.end + 80]
+    return any("notice" in senses_in(label) for label in _LINE_LABEL.findall(f"\n{neighbours}"))
 
 
 def _is_a_dateline(moment: Moment, before: list[Senses], source: Source) -> bool:
@@ -140,8 +153,7 @@ def _is_a_dateline(moment: Moment, before: list[Senses], source: Source) -> bool
     is_full = moment.has_day_name or moment.has_clock
     if not before:
         return moment.start < 8 or (ends_the_line and is_full)
-    neighbours = source.text[max(0, moment.start - 80) : moment.end + 80]
-    if any("notice" in senses_in(label) for label in _LINE_LABEL.findall(f"\n{neighbours}")):
+    if _is_in_a_notice(moment, source):
         return False
     is_labelled = len(before) <= 3 and all(word & _STAMPS for word in before[-2:])
     return is_labelled and (ends_the_line or is_full or {"occasion", "recent"} <= pooled(before))

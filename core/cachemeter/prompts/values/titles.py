@@ -12,16 +12,18 @@ from cachemeter.prompts.values.vocabulary import senses_in
 _HEADING = re.compile(
     r"\n(?:(#{1,6}) ?([^\n]{1,80})"
     r"|(?:\*\*|\[|【|[=-]{2,12} ?|<<+)([^\W\d][^\n:\]]{1,60})[\]】>]*"
-    r"|([A-Z][A-Z_ &/'-]{3,40}(?:\([^\n]{1,40}\))?)) *(?=\n)"
+    r"|([A-Z][A-Z_ &/'-]{3,40}(?:\([^\n]{1,40}\))?)"
+    r"|(?<=\n\n)([^\W\d][\w '-]{2,40})(?= *\n(?:[-*•] |[\w ]{1,24}: ))) *(?=\n)"
 )
 _TAG = re.compile(r"<(/?)([^\W\d][\w.:-]{0,40})(?: [^<>\n]{0,200})?>")
-_LEAD_IN = re.compile(r"[:=](?<!\"required\":)(?:[* ]{0,4}(?=\n)| ?(?=[{\[]\s*[\"'{\[]))")
-_SCHEMA = re.compile(r'\{\s*"(?:type|description|\$ref|anyOf|title)"\s*:')
+_LEAD_IN = re.compile(r"[:=](?:[* ]{0,4}(?=\n)| ?(?=[{\[]\s*[\"'{\[]))")
+_SCHEMA = re.compile(r'\{\s*"(?:type|description|\$ref|anyOf|title)"')
 _BEFORE_A_LIST = re.compile(r"\.(?= *\n\s{0,2}(?:[-*•\[]|1\.))")
 _POINTER = re.compile(r"following|below|Here |Below")
 _SOURCE_NOTE = re.compile(r"\[(?i:(?:source|doc|document|chunk|passage)[ :#_-][^\n\]]{1,100}\])")
 _FENCE = re.compile(r'```|"""|-{3,80}(?= *\n)')
 _LONGEST_FENCED = 50_000
+_GIT_CHANGE = re.compile(r"\n(?: [MD]|[MAR] |\?\?) \w[\w/-]{0,200}[./]")
 _SCORE = re.compile(r"0\.\d\d+[)\]]")
 _SCORE_LABEL = re.compile(r"(?i)(?:score|similarity|relevance)\W{1,3}$")
 _FLAT = re.compile(r"[{\[][^{}\[\]]*[}\]]")
@@ -73,9 +75,10 @@ class Titles:
         return start, start + len(self._text[start:end].rstrip())
 
     def _headings(self) -> Iterator[Title]:
-        for found in _HEADING.finditer(f"\n{self._text}"):
-            text = found[2] or found[3] or found[4]
-            yield Title(found.end() - 1, text, "heading", len(found[1] or ""))
+        for found in _HEADING.finditer(f"\n\n{self._text}"):
+            yield Title(
+                found.end() - 2, found[found.lastindex or 0], "heading", len(found[1] or "")
+            )
 
     def _tags(self) -> Iterator[Title]:
         opened: dict[str, int] = {}
@@ -110,6 +113,8 @@ class Titles:
         for note in _SOURCE_NOTE.finditer(self._text):
             if self._source.line_start(note.start()) == note.start():
                 yield Title(note.start(), _UNTITLED, "pointer")
+        for change in _GIT_CHANGE.finditer(self._text):
+            yield Title(change.start(), _UNTITLED, "pointer")
         for score in _SCORE.finditer(self._text):
             if _SCORE_LABEL.search(self._text, max(0, score.start() - 14), score.start()):
                 yield Title(self._source.line_start(score.start()), _UNTITLED, "pointer")

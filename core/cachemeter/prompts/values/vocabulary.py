@@ -4,7 +4,7 @@ import re
 import string
 import tomllib
 from functools import cache
-from typing import Literal, cast
+from typing import Literal, NamedTuple, cast
 
 from ahocorasick_rs import AhoCorasick, BytesAhoCorasick, Implementation, MatchKind
 
@@ -18,12 +18,14 @@ Sense = Literal[
     "person",  # user, caller
     "pronoun",  # she, their
     "introduction",  # "speaking with", before a name
+    "acquaintance",  # "working with", before a name that is then described
     "honorific",  # follows a name
     "locative",  # "on branch", before a name, path or number
     "occasion",  # what belongs to one request or user: session, order
     "detail",  # live when it has a live owner: name, plan
     "setting",  # a detail that is often the same for everyone: channel, shell
     "personal",  # a detail that only users have: tier, allergies
+    "utterance",  # question, message: live when it is the user's
     "id",  # id, number
     "state",  # live whoever owns it: balance, battery
     "time",  # date, clock
@@ -62,14 +64,17 @@ Sense = Literal[
 ]
 Senses = frozenset[Sense]
 
+CAPITALS = "A-ZÀ-ÞĀĆČĐŁŚŞŠŹŻŽİĞА-ЯЁ"
+# Latin, Greek, Cyrillic, Hebrew, Arabic and Devanagari, with their vowel marks.
+LETTERS = "A-Za-zÀ-ÖØ-öø-\u024f\u0386-\u052f\u05d0-\u05ea\u0621-\u0652\u0900-\u0963\u1e00-\u1eff"
 # Scripts written without spaces, or with endings joined on, are read a character at a time.
-UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WIDE_PUNCTUATION = (
     "\xa0«»¿¡·،؛؟।\u2000-\u2bff\u3000-\u303f\uff01-\uff0f\uff1a-\uff20\U0001f000-\U0001faff"
 )
-_WIDE_WORD = re.compile(rf"[{UNSPACED}]|[^ {UNSPACED}{_WIDE_PUNCTUATION}]+")
-_JOINS_ITS_NEIGHBOURS = re.compile(f"[\u0600-\u097f{UNSPACED}]")
-_ARTICLE = re.compile(r"(?<= )(?:[وب]?ال|لل)(?=\w\w)")
+_WIDE_WORD = re.compile(rf"[{_UNSPACED}]|[^ {_UNSPACED}{_WIDE_PUNCTUATION}]+")
+# Arabic joins its article to the word. In "today" it is what makes the meaning.
+_ARTICLE = re.compile(r"(?<= )(?!اليوم)(?:[وب]?ال|لل)(?=\w\w)")
 _HUMP = re.compile(r"[A-Z](?<=[a-z][A-Z])")
 _BREAKS = (string.punctuation + string.whitespace).encode()
 _FOLD = bytes.maketrans(
@@ -81,6 +86,7 @@ _CUES: Senses = frozenset(
         "now",
         "person",
         "introduction",
+        "acquaintance",
         "honorific",
         "locative",
         "recall",
@@ -91,6 +97,13 @@ _CUES: Senses = frozenset(
         "month",
     }
 )
+
+
+class _Cue(NamedTuple):
+    # From a match in the padded text, with its bounding spaces, to the word itself.
+    start_shift: int
+    end_shift: int
+    senses: Senses
 
 
 def senses(*names: Sense) -> Senses:
@@ -126,11 +139,11 @@ def senses_in(snippet: str) -> Senses:
 
 def find_cues(text: str) -> list[tuple[int, int, Senses]]:
     """Where the words that suggest a live value stand, from one pass over the text."""
-    matcher, entries = _cue_finder()
+    matcher, cues = _cue_finder()
     # Neighbouring words share the space between them, so matches must be free to overlap.
     hits = matcher.find_matches_as_indexes(f" {_folded(text)} ", overlapping=True)
     return [
-        (start - 1 + entries[index][0], end - 1 - entries[index][1], entries[index][2])
+        (start + cues[index].start_shift, end + cues[index].end_shift, cues[index].senses)
         for index, start, end in sorted(hits, key=lambda hit: (hit[1], -hit[2]))
     ]
 
@@ -180,14 +193,15 @@ def _reader() -> tuple[BytesAhoCorasick, list[Senses]]:
 
 
 @cache
-def _cue_finder() -> tuple[AhoCorasick, list[tuple[int, int, Senses]]]:
+def _cue_finder() -> tuple[AhoCorasick, list[_Cue]]:
     patterns = {}
     for entry, meaning in entries().items():
         is_verb_too = "month" in meaning and "condition" in meaning
         if meaning & _CUES and not is_verb_too:
-            joined = bool(_JOINS_ITS_NEIGHBOURS.match(entry))
+            # From Arabic onwards, scripts join particles to a word or leave out the spaces.
+            joined = entry[0] >= "\u0600"
             left, right = not (joined or entry[0] == "*"), not (joined or entry[-1] == "*")
             pattern = " " * left + _folded(entry.strip("*")) + " " * right
-            patterns[pattern] = (int(left), int(right), meaning)
+            patterns[pattern] = _Cue(left - 1, -right - 1, meaning)
     matcher = AhoCorasick(patterns, implementation=Implementation.DFA)
     return matcher, list(patterns.values())
