@@ -70,6 +70,15 @@ def test_a_sliding_window_is_found(write):
     assert found.lost_tokens == approx(6 * 5 * 300, rel=0.1)
 
 
+def test_conversations_that_overlap_in_time_are_each_fixed(write):
+    rows = [r for seed in range(3) for r in conversation(RULES, 8, seed + 1, 3 * seed, window=7)]
+    fix = replay(write(rows)).with_fix()
+    # With its history restored, each turn reads all of the one before it.
+    sizes = [2459 + 300 * (2 * turn + 1) for turn in range(8)]
+    assert fix.after.input_tokens == 3 * sum(sizes)
+    assert fix.after.reusable_tokens == approx(3 * sum(sizes[:-1]) + 2 * 2459, abs=5)
+
+
 def test_a_changed_parameter_is_named(write):
     rows = [chat_row(n, RULES, "Hi", prompt_cache_key=WORDS[n]) for n in range(3)]
     assert [found.place for found in replay(write(rows)).divergences] == ["prompt_cache_key"]

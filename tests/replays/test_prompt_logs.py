@@ -143,6 +143,15 @@ def test_a_spreadsheet_of_prompts_is_read(tmp_path):
         assert hits(replay(tmp_path / name, ttl=["1m", "2m"]).by_ttl) == [0, 101]
 
 
+@pytest.mark.parametrize("days", [("12/10/2026", "13/10/2026"), ("10/12/2026", "10/13/2026")])
+def test_a_spreadsheets_dates_and_grouped_counts_are_read(tmp_path, days):
+    rows = f"{days[0]} 23:59;{SYSTEM};1.200\n{days[1]} 0:01;{SYSTEM};1 200"
+    (path := tmp_path / "log.csv").write_text(f"timestamp;prompt;prompt_tokens\n{rows}")
+    result = replay(path, model="gpt-4o")
+    assert (result.span_seconds, result.is_approximate) == (120, True)
+    assert "hold only 8.3% of the tokens" in result.notes[0]
+
+
 def test_a_field_named_in_milliseconds_is_read_so(write):
     rows = [{"timestamp_ms": ms, "prompt": SYSTEM} for ms in (0, 2000)]
     assert hits(replay(write(rows), ttl=[1, 2]).by_ttl) == [0, 100]

@@ -133,6 +133,7 @@ def test_a_few_rows_that_contradict_the_block_size_are_noted(write):
         ([block_row(0, [1, 2, 3], 48)], {}, "A `block_size` of 16 fits"),
         ([block_row(0, [1], block_size=512)], {"block_size": 64}, "the rows state 512"),
         ([block_row(0, [], block_size=size) for size in (16, 64)], {}, "sizes of 16 and 64"),
+        ([block_row(46_308.375, [1])], {}, "spreadsheet's day numbers"),
         ([block_row(0.5, [1])], {}, "seconds or milliseconds.*`time_unit`"),
         ([block_row(0, [1]), block_row("2026-10-01T00:00:00Z", [1])], {}, "mixes dates"),
         (ROWS, {"separate_by": "key"}, "no row has a key"),

@@ -97,7 +97,4 @@ def _ranks(given: list[str]) -> list[int]:
 
 
 def _flag(field: str) -> str:
-    name = field.partition("[")[0]
-    # A table's own options reach a replay through the mapping file.
-    in_mapping = name in ("columns", "date_order", "decimal_mark")
-    return "--mapping" if in_mapping else f"--{name.replace('_', '-')}"
+    return "--" + field.partition("[")[0].replace("_", "-")

@@ -1,6 +1,5 @@
 """Replaying a log again with the prompt analyser's fix applied, to measure what it gains."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,13 +9,11 @@ from cachemeter.common.formatting import counted, duration, money, percent
 from cachemeter.estimates.measured import MeasuredWorkload
 from cachemeter.pricing.book import PriceBook
 from cachemeter.pricing.cache_rules import CacheRules
-from cachemeter.prompts.bodies import Request, lay_out
-from cachemeter.prompts.repair import fix_requests
-from cachemeter.replays.places import Divergence
 from cachemeter.replays.reading.log import Progress
-from cachemeter.replays.reading.prompt_logs import PromptLog
+from cachemeter.replays.reading.prompt_logs import LoggedRequest, PromptLog
 from cachemeter.replays.result import Replay
 from cachemeter.replays.run import run_replay
+from cachemeter.replays.text.rewriting import rewrites
 
 
 @dataclass(frozen=True)
@@ -66,7 +63,15 @@ class Fix:
             f"{lifetime if self.before.lifetime_curve else ''} goes from "
             f"{percent(before.hit_rate)} to {percent(after.hit_rate)}"
             f"{'' if None in (before.cost, after.cost) else bill}."
+            f"{'' if self.pays else ' On this traffic the fix does not pay.'}"
         )
+
+    @property
+    def pays(self) -> bool:
+        before, after = self.outcomes
+        if before.cost is None or after.cost is None:
+            return (after.hit_rate or 0) > (before.hit_rate or 0)
+        return after.cost < before.cost
 
     def workloads(self) -> list[MeasuredWorkload]:
         """The bill of the model that was fixed, with the fix and then without, for Estimate."""
@@ -88,6 +93,7 @@ class Fix:
             "hit_rate_after": after.hit_rate,
             "cost_before": before.cost,
             "cost_after": after.cost,
+            "pays": self.pays,
             "verdict": self.verdict,
             "replay": self.after.to_dict(),
         }
@@ -108,26 +114,10 @@ def replay_with_fix(before: Replay, ranks: Sequence[int], progress: Progress) ->
     chosen = [before.divergences[rank - 1] for rank in ranks]
     families = {int(divergence.family[0]): divergence for divergence in chosen}
     book = PriceBook.open(before.rate_card)
-    changes: dict[int, Request] = {}
+    changes: dict[int, LoggedRequest] = {}
     for done, divergence in enumerate(families.values()):
         progress(done / len(families), "Rewriting prompts")
         model = book.find(divergence.model) if divergence.model else None
-        changes |= _rewrites(log, divergence, model.rules if model else CacheRules())
+        changes |= rewrites(log, divergence.family, model.rules if model else CacheRules())
     after = run_replay(log.rewritten(changes), before.options, before.rate_card, progress)
     return Fix(ranks, len(changes), before, after)
-
-
-def _rewrites(log: PromptLog, divergence: Divergence, rules: CacheRules) -> dict[int, Request]:
-    """The analyser compares requests of one form, so each form in the family is fixed apart."""
-    by_form: dict[object, dict[int, Request]] = defaultdict(dict)
-    for index in sorted(divergence.family.tolist(), key=lambda index: log.requests[index].stamp):
-        request = log.request(index)
-        by_form[type(request), lay_out(request).dialect.turns_key][index] = request
-    changes = {}
-    for requests in by_form.values():
-        for index, fixed in zip(
-            requests, fix_requests(list(requests.values()), rules), strict=True
-        ):
-            if log.pieces.outline(lay_out(fixed)) != log.requests[index].outline:
-                changes[index] = fixed
-    return changes

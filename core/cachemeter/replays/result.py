@@ -46,6 +46,7 @@ class Replay:
     capacity_curve: CapacityCurve | None
     money: Money = field(default_factory=Money)
     divergences: tuple[Divergence, ...] = ()
+    approximation: str | None = None
     log_notes: tuple[str, ...] = ()
 
     @property
@@ -54,7 +55,7 @@ class Replay:
 
     @property
     def is_approximate(self) -> bool:
-        return self.log.kind == "usage"
+        return self.approximation is not None
 
     @property
     def bills(self) -> tuple[Bill, ...]:
@@ -113,7 +114,7 @@ class Replay:
 
     @property
     def notes(self) -> list[str]:
-        notes = [*self.log_notes, *self.log.reading.notes]
+        notes = [*filter(None, [self.approximation]), *self.log_notes, *self.log.reading.notes]
         if self.warmup_requests:
             warmup = counted(self.warmup_requests, "request")
             notes.append(f"The warm-up, {warmup}, fills the cache and counts in no figure.")
@@ -146,7 +147,7 @@ class Replay:
             "warmup_requests": self.warmup_requests,
             "span_seconds": self.span_seconds,
             "caches": self.caches,
-            "block_size": None if self.is_approximate else self.block_size,
+            "block_size": self.block_size if self.capacity_curve else None,
             "input_tokens": self.input_tokens,
             "reusable_tokens": self.reusable_tokens,
             "max_hit_rate": self.ceiling,

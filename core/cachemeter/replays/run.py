@@ -98,6 +98,7 @@ def run_replay(
         span_seconds=None if times is None else int(np.ptp(times)) / MICROSECONDS,
         lifetime_curve=lifetime_curve(reuse, counted),
         capacity_curve=capacity_curve(reuse, counted),
+        approximation=reuse.approximation,
         log_notes=reuse.notes,
     )
     return _with_money(result, reuse, counted, progress)

@@ -113,6 +113,8 @@ class Reuse:
     """For each run, the last point up to its end at which a cache marker could stand."""
     marked_tokens: Integers | None = None
     """For each request, the tokens up to its last marker, or all of them if it has none."""
+    approximation: str | None = None
+    """Why the runs are only an estimate of what the real prompts shared."""
     notes: tuple[str, ...] = ()
 
     @property

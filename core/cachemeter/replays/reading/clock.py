@@ -25,6 +25,7 @@ _UNITS: dict[TimeUnit, tuple[str, float]] = {
 }
 # September 2001 in seconds. Each finer unit starts a thousand times higher.
 _FIRST_EPOCH = 1e9
+_SPREADSHEET_DAYS = (43_000, 50_000)
 _DAY_ALONE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?")
 _UNAMBIGUOUS_DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d|(?=.*\b\d{4}\b).*\b[A-Z][a-z]{2,8}\b")
 
@@ -63,15 +64,25 @@ def read_clock(stamps: Stamps, unit: TimeUnit | None, usual_unit: TimeUnit) -> C
         raise InputError(
             f"The log mixes dates with times counted from its start, such as {stamps[small][0]:g}."
         )
-    if unit is None and usual_unit != "s" and (stamps % 1).any():
-        raise InputError(
-            "The times have fractions, so they could be seconds or milliseconds. "
-            "Say which with `time_unit`: s or ms."
-        )
+    if unit is None and (stamps % 1).any():
+        _refuse_doubtful_fractions(stamps, usual_unit)
     name, per_unit = _UNITS[unit or usual_unit]
     times = _whole(stamps * per_unit)
     span = duration(int(np.ptp(times)) / MICROSECONDS)
     return Clock(times, notes=(f"Times are read as {name}, so the log covers {span}.",))
+
+
+def _refuse_doubtful_fractions(stamps: Stamps, usual_unit: TimeUnit) -> None:
+    if stamps.min() >= _SPREADSHEET_DAYS[0] and stamps.max() <= _SPREADSHEET_DAYS[1]:
+        raise InputError(
+            f"Times such as {stamps[0]:f} look like a spreadsheet's day numbers. Save them as "
+            "dates, or say what they count with `time_unit`."
+        )
+    if usual_unit != "s":
+        raise InputError(
+            "The times have fractions, so they could be seconds or milliseconds. "
+            "Say which with `time_unit`: s or ms."
+        )
 
 
 def _whole(microseconds: Stamps) -> Integers:

@@ -13,7 +13,7 @@ from cachemeter.replays.traffic import UNREPORTED, Integers, Labels, Reuse, Runs
 if TYPE_CHECKING:
     from cachemeter.logs.store import LogStore
 
-APPROXIMATION = (
+_APPROXIMATION = (
     "This is an approximation. The log has no prompts, so each request is taken to start with "
     "the whole of the one before it in its conversation, and conversations to share nothing."
 )
@@ -51,7 +51,7 @@ class ConversationLog(ReplayLog):
         sizes = self.traffic.input_tokens
         shared = np.minimum(sizes[request], sizes[previous])
         runs = Runs(request, previous, np.zeros_like(shared), shared)
-        return Reuse(self.traffic, schedule, runs, stored_tokens=None, notes=(APPROXIMATION,))
+        return Reuse(self.traffic, schedule, runs, stored_tokens=None, approximation=_APPROXIMATION)
 
 
 def read_conversations(store: "LogStore") -> ConversationLog:
@@ -75,8 +75,8 @@ def read_conversations(store: "LogStore") -> ConversationLog:
         """).fetchnumpy()
     if not len(columns["thread"]):
         raise InputError(
-            "A replay needs block ids, prompts, or else a conversation id, a time and a token "
-            f"count for each request. This log has none of these. {' '.join(reading.notes)}".strip()
+            "This log has no block ids or prompts, so each request needs a conversation id, a "
+            f"time and a token count, and none has all three. {' '.join(reading.notes)}".strip()
         )
 
     def numbers(name: str) -> Integers:

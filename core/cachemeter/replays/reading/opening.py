@@ -77,8 +77,11 @@ def _read_usage(found: Found, progress: Progress, mapping: StrPath | None) -> Re
     try:
         logs = load_logs(found, mapping=mapping, progress=progress)
     except InputError as error:
+        # An error with a `problem` is one that the user's own mapping can settle.
+        problem = getattr(error, "problem", None)
+        cause = f"{problem} Say how to read it with `mapping`." if problem else error
         raise InputError(
-            f"No hash_ids, prompt or messages were found, so the log was read for usage. {error}"
+            f"No hash_ids, prompt or messages were found, so the log was read for usage. {cause}"
         ) from None
     with closing(logs.store) as store:
         return read_conversations(store)

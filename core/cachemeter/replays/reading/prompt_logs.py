@@ -1,6 +1,5 @@
 """Logs that hold prompts, messages or request bodies, laid out as the prompt analyser does."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import isnan
@@ -9,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cachemeter.common.errors import InputError
+from cachemeter.common.formatting import percent
 from cachemeter.logs.loading.files import LogFile
 from cachemeter.prompts.bodies import Request, lay_out
 from cachemeter.prompts.tokens import counter_for
@@ -56,15 +56,8 @@ class PromptLog(ReplayLog):
     def request(self, index: int) -> Request:
         return request_in(decoded(self.requests[index].record)) or ""
 
-    def rewritten(self, changes: Mapping[int, Request]) -> Self:
-        """The same log with other prompts. Its usage stays that of the prompts as logged."""
-        requests = list(self.requests)
-        for index, request in changes.items():
-            record = {"prompt": request} if isinstance(request, str) else {"request": request}
-            requests[index] = requests[index]._replace(
-                record=json.dumps(record).encode(), outline=self.pieces.outline(lay_out(request))
-            )
-        return replace(self, requests=requests)
+    def rewritten(self, changes: Mapping[int, LoggedRequest]) -> Self:
+        return replace(self, requests=[changes.get(n, old) for n, old in enumerate(self.requests)])
 
     def tokenised(self, options: ReplayOptions, progress: Progress) -> Tokenised:
         models = Labels.of([request.model for request in self.requests])
@@ -100,7 +93,24 @@ class PromptLog(ReplayLog):
         )
         schedule = traffic.schedule(options.separate_by)
         reuse = tokenised.reuse(traffic, schedule, options.block_size or 1)
-        return replace(reuse, notes=(*clock.notes, *reuse.notes))
+        notes = (*clock.notes, *reuse.notes)
+        return replace(reuse, notes=notes, approximation=_if_incomplete(traffic))
+
+
+def _if_incomplete(traffic: Traffic) -> str | None:
+    """Tracing tools often cut prompts short, or leave out tools and stored history."""
+    reported = traffic.reported_input_tokens > 0
+    logged, billed = (
+        traffic.input_tokens[reported].sum(),
+        traffic.reported_input_tokens[reported].sum(),
+    )
+    if 2 * logged >= billed:
+        return None
+    share = percent(float(logged / billed))
+    return (
+        f"This is an approximation. The logged prompts hold only {share} of "
+        "the tokens that the provider counted, and the rest is taken to repeat as they do."
+    )
 
 
 def read_prompt_log(files: Sequence[LogFile], reading: Reading, progress: Progress) -> PromptLog:

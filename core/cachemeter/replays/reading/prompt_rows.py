@@ -18,7 +18,7 @@ _BODY_KEYS = ("request", "request_body", "requestBody", "body", "params", "proxy
 _TEXT_KEYS = ("prompt", "prompt_text", "text_input", "input")
 _SYSTEM_KEYS = ("system", "system_prompt", "instructions")
 _RESPONSE_KEYS = ("response", "response_body", "body", "output", "outputBodyJson", "message")
-_USAGE_KEYS = ("usage", "usageMetadata", "usage_object", "usageDetails")
+_USAGE_KEYS = ("usage", "usageMetadata", "usage_object")
 # The usage objects that report cache reads and writes apart from the input.
 _BESIDE_INPUT = (
     ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),

@@ -1,19 +1,17 @@
 """A file's records, each as JSON, whether it is JSON Lines, one JSON document, CSV or Parquet."""
 
-import csv
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
 import msgspec
 
 from cachemeter.common.errors import InputError, quoted
-from cachemeter.common.files import MIB
 from cachemeter.logs.loading.files import LogFile
 from cachemeter.replays.reading.log import Progress
+from cachemeter.replays.reading.tables import csv_records, parquet_records
 
 # Each record with its line or, in a JSON document or a Parquet file, its number.
 Batch = list[tuple[int, bytes]]
@@ -23,11 +21,9 @@ NOT_JSON = "It is not valid JSON, or is cut off."
 
 _BATCH_BYTES = 64 * 1024
 _BATCH_ROWS = 500
-_HEADER_LINES = 30
 _ENVELOPES = ("requests", "data", "observations", "results", "rows", "records", "items", "logs")
 _ONE_LINE_OBJECT = re.compile(rb"\{.*\}\s*")
 _DOCUMENT = re.compile(rb"\s*(\{|\[\s*[{\]])")
-_JSON_CELL = re.compile(r'\[\s*[\d"{\]-]|\{\s*"')
 
 
 def read_batches(files: Sequence[LogFile], progress: Progress) -> Iterator[tuple[LogFile, Batch]]:
@@ -41,7 +37,7 @@ def read_batches(files: Sequence[LogFile], progress: Progress) -> Iterator[tuple
 
 def batches(file: LogFile) -> Iterator[Batch]:
     if file.is_parquet:
-        return _batched(_parquet_records(file))
+        return _batched(parquet_records(file))
     head = [line for _, line in islice(chain.from_iterable(_lines(file)), 3)]
     # The first line of a log may be broken, and one object on one line may be a whole page.
     starts = [line.lstrip() for line in head[:1]] + head[1:]
@@ -49,7 +45,7 @@ def batches(file: LogFile) -> Iterator[Batch]:
         return _lines(file)
     if _DOCUMENT.match(b"".join(head)):
         return _document(file)
-    return _batched(_csv_records(file))
+    return _batched(csv_records(file))
 
 
 def decoded(record: bytes) -> Any:
@@ -85,52 +81,6 @@ def _document(file: LogFile) -> Iterator[Batch]:
         listed = next((raw for raw in lists if bytes(raw).startswith(b"[")), None)
         document = msgspec.json.decode(listed or b"[%b]" % data, type=list[msgspec.Raw])
     return _batched(enumerate(map(bytes, document), 1))
-
-
-def _csv_records(file: LogFile) -> Iterator[tuple[int, bytes]]:
-    csv.field_size_limit(64 * MIB)
-    with file.path.open(encoding="utf-8", errors="replace", newline="") as source:
-        head = [source.readline(MIB) for _ in range(_HEADER_LINES)]
-        headers = [(line, mark) for line in range(len(head)) for mark in ",;\t"]
-        skipped, mark = max(headers, key=lambda header: _name_count(head[header[0]], header[1]))
-        source.seek(0)
-        rows = csv.reader(islice(source, skipped, None), delimiter=mark)
-        try:
-            names = [name.strip().lower().replace(" ", "_") for name in next(rows, [])]
-            line = skipped + rows.line_num + 1
-            for cells in rows:
-                if any(cells):
-                    yield line, _as_json(zip(names, cells, strict=False))
-                line = skipped + rows.line_num + 1
-        except csv.Error:
-            raise InputError(f"{quoted(file.name, 200)} is not valid CSV.") from None
-
-
-def _name_count(line: str, mark: str) -> int:
-    """How many of a line's cells are column names that a replay reads."""
-    names = {cell.strip('" \r\n').lower().replace(" ", "_") for cell in line.split(mark)}
-    return len(names & {"timestamp", "model", "hash_ids", "prompt", "messages", "request", "body"})
-
-
-def _parquet_records(file: LogFile) -> Iterator[tuple[int, bytes]]:
-    import pyarrow.parquet
-
-    try:
-        with pyarrow.parquet.ParquetFile(file.path) as table:
-            rows = (row for batch in table.iter_batches(_BATCH_ROWS) for row in batch.to_pylist())
-            yield from enumerate((_as_json(row.items()) for row in rows), 1)
-    except pyarrow.ArrowException:
-        raise InputError(f"{quoted(file.name, 200)} is a damaged Parquet file.") from None
-
-
-def _as_json(cells: Iterable[tuple[str, Any]]) -> bytes:
-    """A table's row as an object, with any JSON that its cells hold unpacked."""
-    row = {name: cell for name, cell in cells if cell not in (None, "")}
-    for name, cell in row.items():
-        if name != "prompt" and isinstance(cell, str) and _JSON_CELL.match(cell):
-            with suppress(*JSON_FAULTS):
-                row[name] = msgspec.json.decode(cell)
-    return msgspec.json.encode(row, enc_hook=str)
 
 
 def _batched(records: Iterator[tuple[int, bytes]]) -> Iterator[Batch]:

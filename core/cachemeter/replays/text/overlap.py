@@ -8,12 +8,13 @@ import numpy as np
 
 from cachemeter.replays.blocks import scrambled
 from cachemeter.replays.text.pieces import PieceSymbols
-from cachemeter.replays.traffic import Integers, offsets_of
+from cachemeter.replays.traffic import Integers
 
 # Shared words and phrases are chance. A window of this many tokens in common is not.
 WINDOW = 16
 _SAMPLE_ONE_IN = 32
 _TABLE_SIZE = 1 << 18
+_TOKEN_HASHES = scrambled(np.arange(1, _TABLE_SIZE + 1))
 
 
 class Overlap:
@@ -26,10 +27,9 @@ class Overlap:
 
     def shared_tokens(self, pieces: Sequence[int], others: Sequence[int]) -> int:
         """The tokens of `pieces` that `others` have too."""
-        own, theirs = Counter(pieces), Counter(others)
-        tokens = self._symbols.tokens
-        same = sum(tokens(piece) * times for piece, times in (own & theirs).items())
-        own, theirs = own - theirs, theirs - own
+        tokens, known = self._symbols.tokens, set(others)
+        same = sum(map(tokens, filter(known.__contains__, pieces)))
+        own, theirs = set(pieces) - known, known.difference(pieces)
         if not own or not theirs:
             return same
         stored = np.concatenate([self.windows(piece) for piece in theirs])
@@ -46,11 +46,11 @@ class Overlap:
         return chosen
 
     def _windows(self, piece: int) -> Integers:
-        sums = offsets_of(scrambled(self._symbols[piece][1:-1].astype(np.int64) + 1))
+        sums = _TOKEN_HASHES.take(self._symbols[piece][:-1], mode="wrap").cumsum()
         return sums[WINDOW:] - sums[:-WINDOW]
 
     def _covered(self, windows: Integers) -> int:
-        found = np.flatnonzero(self._table[windows & (_TABLE_SIZE - 1)] == windows)
+        found = (self._table[windows & (_TABLE_SIZE - 1)] == windows).nonzero()[0]
         return int(np.minimum(found[1:] - found[:-1], WINDOW).sum()) + WINDOW if len(found) else 0
 
 
@@ -71,7 +71,7 @@ class Lookalikes:
         for piece in missed:
             if piece in latest:
                 votes[latest[piece]] += self._symbols.tokens(piece)
-            elif self._symbols.tokens(piece) >= WINDOW:
+            elif self._symbols.tokens(piece) >= 2 * WINDOW:
                 samples = self._overlap.samples(piece)
                 for other, times in Counter(map(self._piece_with_sample.get, samples)).items():
                     if other is not None:

@@ -31,6 +31,7 @@ def find_partners(reuse: Reuse, tokenised: Tokenised, progress: Progress) -> Par
     partner[runs.request[is_last]] = runs.previous[is_last]
     shared[runs.request[is_last]] = runs.end[is_last]
 
+    sizes = tokenised.input_tokens.tolist()
     families = _Families(count)
     overlaps = {symbols.encoding: Overlap(symbols) for symbols in tokenised.symbols}
     order, caches = reuse.schedule.requests.tolist(), reuse.schedule.caches.tolist()
@@ -44,7 +45,11 @@ def find_partners(reuse: Reuse, tokenised: Tokenised, progress: Progress) -> Par
         pieces = prompts[request]
         same = common_length(pieces, prompts[partner[request]]) if partner[request] >= 0 else 0
         for other in lookalikes.meet(request, pieces, pieces[same:]):
-            if (tokens := overlap.shared_tokens(pieces, prompts[other])) > shared[request]:
+            most = min(sizes[request], sizes[other])
+            if most <= shared[request]:
+                continue
+            tokens = min(most, overlap.shared_tokens(pieces, prompts[other]))
+            if tokens > shared[request]:
                 partner[request], shared[request] = other, tokens
         families.join(request, int(partner[request]), int(shared[request]))
     return Partners(partner, shared, np.array(families.first))

@@ -42,6 +42,8 @@ class Outline(NamedTuple):
 def keyed_segments(prompt: Prompt) -> list[Segment]:
     """The segments, with each parameter of the cache key just ahead of the part that it loses."""
     segments = list(prompt.segments)
+    if not any(name.partition(".")[0] in prompt.body for name in prompt.dialect.settings):
+        return segments
     for name, (value, first_lost) in prompt.settings.items():
         if value != "null" and name != prompt.dialect.model_key:
             ahead = {"tools": (), "system": ("tools",)}.get(first_lost, ("tools", "system"))

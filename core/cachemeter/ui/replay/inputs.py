@@ -26,7 +26,7 @@ _LABELS = {
     "separate_by": "Separate caches by",
     "block_size": "Block size",
     "time_unit": "Time unit",
-    **dict.fromkeys(("columns", "date_order", "decimal_mark"), "the Logs page"),
+    "mapping": "the Logs page, then use its logs here",
 }
 _UNITS = {"s": "Seconds", "ms": "Milliseconds", "us": "Microseconds", "ns": "Nanoseconds"}
 # A comma inside a number has no space after it, and three digits.

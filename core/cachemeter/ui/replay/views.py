@@ -27,8 +27,8 @@ def headline(replay: Replay) -> None:
     with st.container(gap="xsmall"):
         if follow_ups:
             st.markdown(plain(" ".join(follow_ups)))
-        if replay.is_approximate:
-            st.badge("Approximation from usage alone", color="orange")
+        if replay.approximation:
+            st.badge("Approximation", color="orange", help=plain(replay.approximation))
         if rejected := replay.log.reading.rejected_rows:
             st.badge(f"{counted(rejected, 'row')} could not be read", color="orange")
 

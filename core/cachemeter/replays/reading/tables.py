@@ -1,0 +1,90 @@
+"""The rows of a CSV or Parquet file as JSON objects, without a spreadsheet's spellings."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.files import MIB
+from cachemeter.logs.loading.files import LogFile
+
+_HEADER_LINES = 30
+_KNOWN_COLUMNS = {"timestamp", "model", "hash_ids", "prompt", "messages", "request", "body"}
+_JSON_CELL = re.compile(r'\[\s*[\d"{\]-]|\{\s*"')
+_COUNT_COLUMN = re.compile("tokens|length")
+_GROUPED_COUNT = re.compile(r"[1-9]\d{0,2}(?:[.,'’\s]\d{3})+")
+_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b(.{0,30})")
+
+
+def csv_records(file: LogFile) -> Iterator[tuple[int, bytes]]:
+    date_layout = None
+    for line, row in _csv_rows(file):
+        for name, cell in row.items():
+            if _COUNT_COLUMN.search(name) and _GROUPED_COUNT.fullmatch(cell):
+                row[name] = re.sub(r"\D", "", cell)
+            elif name != "prompt" and (date := _YEAR_LAST.fullmatch(cell)):
+                date_layout = date_layout or _date_layout(file)
+                row[name] = date.expand(date_layout)
+        yield line, _as_json(row)
+
+
+def parquet_records(file: LogFile) -> Iterator[tuple[int, bytes]]:
+    import pyarrow.parquet
+
+    try:
+        with pyarrow.parquet.ParquetFile(file.path) as table:
+            rows = (row for batch in table.iter_batches(500) for row in batch.to_pylist())
+            yield from enumerate(map(_as_json, rows), 1)
+    except pyarrow.ArrowException:
+        raise InputError(f"{quoted(file.name, 200)} is a damaged Parquet file.") from None
+
+
+def _csv_rows(file: LogFile) -> Iterator[tuple[int, dict[str, str]]]:
+    csv.field_size_limit(64 * MIB)
+    with file.path.open(encoding="utf-8", errors="replace", newline="") as source:
+        head = [source.readline(MIB) for _ in range(_HEADER_LINES)]
+        headers = [(line, mark) for line in range(len(head)) for mark in ",;\t"]
+        skipped, mark = max(headers, key=lambda h: len(_KNOWN_COLUMNS & _names(head[h[0]], h[1])))
+        source.seek(0)
+        rows = csv.reader(islice(source, skipped, None), delimiter=mark)
+        try:
+            names = list(map(_name, next(rows, [])))
+            line = skipped + rows.line_num + 1
+            for cells in rows:
+                if any(cells):
+                    yield line, dict(zip(names, cells, strict=False))
+                line = skipped + rows.line_num + 1
+        except csv.Error:
+            raise InputError(f"{quoted(file.name, 200)} is not valid CSV.") from None
+
+
+def _names(line: str, mark: str) -> set[str]:
+    return set(map(_name, line.split(mark)))
+
+
+def _name(title: str) -> str:
+    return title.strip('" \r\n').lower().replace(" ", "_")
+
+
+def _date_layout(file: LogFile) -> str:
+    """How to put a date's year first. If no day is past the 12th, it is left to be refused."""
+    for _, row in _csv_rows(file):
+        for date in filter(None, map(_YEAR_LAST.fullmatch, row.values())):
+            if max(int(date[1]), int(date[2])) > 12:
+                return r"\3-\2-\1\4" if int(date[1]) > 12 else r"\3-\1-\2\4"
+    return r"\g<0>"
+
+
+def _as_json(cells: dict[str, Any]) -> bytes:
+    """With any JSON that the cells hold unpacked."""
+    row = {name: cell for name, cell in cells.items() if cell not in (None, "")}
+    for name, cell in row.items():
+        if name != "prompt" and isinstance(cell, str) and _JSON_CELL.match(cell):
+            with suppress(msgspec.DecodeError, RecursionError):
+                row[name] = msgspec.json.decode(cell)
+    return msgspec.json.encode(row, enc_hook=str)

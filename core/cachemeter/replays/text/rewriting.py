@@ -1,0 +1,55 @@
+"""Putting a family of logged requests through the prompt analyser's rewrite."""
+
+import json
+from collections import defaultdict
+from itertools import pairwise
+
+from cachemeter.pricing.cache_rules import CacheRules
+from cachemeter.prompts.bodies import Request, lay_out
+from cachemeter.prompts.repair import fix_requests
+from cachemeter.replays.reading.prompt_logs import LoggedRequest, PromptLog
+from cachemeter.replays.text.pieces import SETTING
+from cachemeter.replays.traffic import Integers
+
+_HEAD_ROLES = ("tools", "system", SETTING)
+
+
+def rewrites(log: PromptLog, family: Integers, rules: CacheRules) -> dict[int, LoggedRequest]:
+    """The requests that the fix changes. The analyser takes one form of request at a time."""
+    by_form: dict[object, dict[int, Request]] = defaultdict(dict)
+    for index in _by_conversation(log, family):
+        request = log.request(index)
+        by_form[type(request), lay_out(request).dialect.turns_key][index] = request
+    changes = {}
+    for given in by_form.values():
+        for index, request in zip(given, fix_requests(list(given.values()), rules), strict=True):
+            logged = log.requests[index]
+            if (fixed := _rewritten(log, logged, request)).outline != logged.outline:
+                changes[index] = fixed
+    return changes
+
+
+def _by_conversation(log: PromptLog, family: Integers) -> list[int]:
+    """The analyser compares each request with the one before, so conversations must not mingle."""
+    conversations: list[list[int]] = []
+    by_ending: dict[tuple[int, int], list[int]] = {}
+    for index in sorted(family.tolist(), key=lambda index: log.requests[index].stamp):
+        pieces = log.requests[index].outline.pieces
+        turns = [piece for piece in pieces if log.pieces[piece].role not in _HEAD_ROLES]
+        pairs = list(pairwise([-1, *turns]))
+        resent = next((pair for pair in pairs[-2::-1] if pair in by_ending), None)
+        conversation = by_ending.pop(resent) if resent else []
+        if not conversation:
+            conversations.append(conversation)
+        conversation.append(index)
+        by_ending.update(dict.fromkeys(pairs[-1:], conversation))
+    return [index for conversation in conversations for index in conversation]
+
+
+def _rewritten(log: PromptLog, logged: LoggedRequest, request: Request) -> LoggedRequest:
+    before, after = logged.outline, log.pieces.outline(lay_out(request))
+    if before.marked == 0 or (before.marked == len(before.pieces) and after.marked):
+        # This prompt was billed as written in full. So is its rewrite, to compare like with like.
+        after = after._replace(marked=before.marked and len(after.pieces))
+    record = {"prompt": request} if isinstance(request, str) else {"request": request}
+    return logged._replace(record=json.dumps(record).encode(), outline=after)
