@@ -29,6 +29,7 @@ with inputs:
     sharing.opener()
 
 with results, errors_labelled():
+    form.ask_for_blanks()
     estimate = run_estimate(state.request(), price_book())
     views.headline(estimate)
     tabs = st.tabs(list(VIEWS), key=state.keep_tab(), on_change="rerun")

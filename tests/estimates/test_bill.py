@@ -112,6 +112,10 @@ def test_reads_dearer_than_writes_are_called_out(estimate, rates):
     assert "a high hit rate loses money" in estimate(pricing=rates(1, 1, 2, 1)).break_even_verdict
 
 
+def test_a_baseline_with_no_prices_is_the_same_model(estimate):
+    assert estimate(baseline={"label": None}).baseline.monthly_usd == Decimal("133.79")
+
+
 def test_a_free_baseline_has_no_percentage(estimate):
     assert estimate(baseline=FREE).to_dict()["savings"]["percent"] is None
 

@@ -78,13 +78,19 @@ def test_measured_rates_price_a_model_that_the_catalogue_lacks(open_page):
 def test_what_the_source_could_not_tell_is_asked_for(open_page):
     app = open_page("estimate", handoff_workloads=(measured(requests_per_month=None),))
     assert not app.metric
-    assert "Requests a month" in " ".join(map(shown, [*app.error, *app.info]))
+    assert "Add your requests a month" in app.info[0].value
 
 
 def test_several_measured_workloads_become_scenarios(open_page):
     both = (measured("Before", cache_hit_rate=0), measured("After"))
     app = open_page("estimate", handoff_workloads=both)
     assert any("After is cheapest, at $11,703.00 a month" in shown(text) for text in app.markdown)
+
+
+def test_parts_of_one_bill_are_added_up_and_replace_the_rows_sent_before(open_page):
+    app = open_page("estimate", handoff_workloads=(measured("Before"), measured("After")))
+    app.session_state["handoff_workloads"] = [measured(name, scenario="Logs") for name in "ab"]
+    assert any("Logs costs $23,406.00 a month" in shown(text) for text in app.run().markdown)
 
 
 def test_moving_the_hit_rate_keeps_the_cacheable_share(open_page):

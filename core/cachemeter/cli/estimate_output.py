@@ -59,7 +59,7 @@ class Printout:
             yield [estimate.verdict, *lead, estimate.break_even_verdict, *estimate.warnings]
             yield [tables.bills_table(estimate)]
             yearly = f"Saving a year: {estimate.currency.show(estimate.annual_saving_usd)}"
-            yield [yearly, f"{estimate.model.id}. {estimate.disclaimer}"]
+            yield [yearly, estimate.price_source]
             if self.with_math:
                 yield from (estimate.math, estimate.notes)
 

@@ -49,6 +49,12 @@ class Estimate(Comparison):
         ours, theirs = self.candidate.source, self.baseline.source
         return ours if ours == theirs else f"{ours} Baseline: {theirs}"
 
+    @property
+    def price_source(self) -> str:
+        """The disclaimer, after the model's name unless the sample merely stands in for one."""
+        is_stand_in = self.model.is_sample and self.candidate.prices.replaces_model
+        return self.disclaimer if is_stand_in else f"{self.model.id}. {self.disclaimer}"
+
     def rerun(self, request: EstimateRequest) -> "Estimate":
         """A variation on this estimate, at the same day's prices unless it names another."""
         return run_estimate(

@@ -5,10 +5,16 @@ from typing import Any
 
 from cachemeter.estimates.fields import as_typed, typed_inputs
 from cachemeter.estimates.measured import MeasuredWorkload
+from cachemeter.estimates.rows import Row, row_of
 from cachemeter.pricing.book import PriceBook
 
 # Enough to reproduce a bill of millions to the cent, and short enough to read in a box.
 _DIGITS = 10
+
+
+def measured_row(workload: MeasuredWorkload, book: PriceBook) -> Row:
+    named = {"name": workload.name} if workload.scenario else {}
+    return row_of(workload.scenario or workload.name, measured_inputs(workload, book) | named)
 
 
 def measured_inputs(workload: MeasuredWorkload, book: PriceBook) -> dict[str, Any]:

@@ -20,3 +20,5 @@ class MeasuredWorkload:
     """The share of input that is written to the cache."""
     cache_ttl_seconds: int | None = None
     pricing: OwnRates | None = None
+    scenario: str | None = None
+    """Workloads that share one are parts of one bill. Without it, each is an alternative."""

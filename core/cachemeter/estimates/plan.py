@@ -5,13 +5,13 @@ import zlib
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from cachemeter.common.errors import InputError, quoted
 from cachemeter.common.files import MIB
-from cachemeter.common.validation import Checked, parse_json
+from cachemeter.common.validation import Checked, Count, parse_json
 from cachemeter.estimates.currency import Currency
 from cachemeter.estimates.forecast import ForecastRequest
 from cachemeter.estimates.request import EstimateRequest, Name
@@ -42,7 +42,9 @@ class ScenarioInputs(Checked):
 
 
 class Plan(Checked):
-    version: Literal[1] = Field(description="the scenario file's format, which is 1")
+    version: Annotated[Count, Field(ge=1, le=VERSION)] = Field(
+        description="the scenario file's format, which is 1"
+    )
     estimate: EstimateRequest | None = None
     scenarios: tuple[ScenarioInputs, ...] = Field(default=(), max_length=50)
     focus: Name | None = None

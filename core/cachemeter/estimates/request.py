@@ -107,7 +107,9 @@ class Terms(Checked):
 class Baseline(Terms):
     """What is paid today: typed rates, a catalogue model, or else the same model."""
 
-    label: Annotated[str, AfterValidator(lambda text: text.strip() and _one_line(text))] = ""
+    label: Annotated[str, AfterValidator(lambda text: text.strip() and _one_line(text))] | None = (
+        None
+    )
     input_per_million: Price | None = None
     output_per_million: Price | None = None
     cache_read_multiplier: Share | None = None

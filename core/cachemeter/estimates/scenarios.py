@@ -131,7 +131,7 @@ class SideBySide:
         """Each workload's warnings, then where the prices came from."""
         named = [(s.name, workload) for s in self.scenarios for workload in s.workloads]
         warnings = (f"{name}: {line}" for name, workload in named for line in workload.warnings)
-        sources = (f"{workload.model.id}. {workload.disclaimer}" for _, workload in named)
+        sources = (workload.price_source for _, workload in named)
         return list(dict.fromkeys([*warnings, *sources]))
 
     def to_dict(self) -> dict[str, Any]:

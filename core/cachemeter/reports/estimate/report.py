@@ -27,7 +27,7 @@ def _blocks(study: Study) -> Iterator[Block]:
         yield f"{estimate.verdict} {estimate.break_even_verdict}"
         yield Figures(tables.headline_figures(estimate))
         yield from _picture(bill_charts.hit_rate_chart(Scenario.of(estimate)))
-        yield from (f"{estimate.model.id}. {estimate.disclaimer}", *estimate.warnings)
+        yield from (estimate.price_source, *estimate.warnings)
         yield Heading("Inputs")
         yield _inputs([{"Input": name, "Value": v} for name, v in _typed(estimate).items()])
         yield Heading("The two bills")

@@ -123,7 +123,7 @@ def _summary(
 
 
 def _sources(study: Study) -> list[str]:
-    return list(dict.fromkeys(f"{w.model.id}. {w.disclaimer}" for w in study.subject.workloads))
+    return list(dict.fromkeys(w.price_source for w in study.subject.workloads))
 
 
 def _break_even(
@@ -209,7 +209,7 @@ def _notes(study: Study) -> Iterator[tuple[str, str]]:
                 f"{scenario.name}: {name}" if len(scenario.workloads) > 1 else scenario.name,
                 "section",
             )
-            lines = [f"{workload.model.id}. {workload.disclaimer}", *workload.notes]
+            lines = [workload.price_source, *workload.notes]
             if traffic := workload.request.traffic:
                 typed = typed_inputs(traffic, "traffic.")
                 shape = "; ".join(

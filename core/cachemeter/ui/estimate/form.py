@@ -112,13 +112,21 @@ def inputs() -> None:
 
 def origin_caption() -> None:
     if origin := state.get("origin"):
-        blanks = [LABELS[path].lower() for path in state.blank_sizes()]
-        rest = f" Add what it could not tell: {' and '.join(blanks)}." if blanks else ""
-        st.caption(plain(f"Filled in from {origin}.{rest}"))
+        st.caption(plain(f"Filled in from {origin}."))
     elif all(state.get(path) == value for path, value in state.EXAMPLE.items()):
         st.caption("These are example figures. Type your own over them, such as 1.5M or 40%.")
     else:
         st.caption("What a month costs with caching, and the hit rate at which it starts to pay.")
+
+
+def ask_for_blanks() -> None:
+    """A prompt or a trace cannot tell everything. That is a question, not the user's mistake."""
+    if state.get("origin") and (blanks := state.blank_sizes()):
+        wanted = " and ".join(LABELS[path].lower() for path in blanks)
+        st.info(
+            f"The rest is filled in. Add your {wanted} to see the bill.", icon=":material/edit:"
+        )
+        st.stop()
 
 
 def _section(name: str, derives_hit_rate: bool) -> None:

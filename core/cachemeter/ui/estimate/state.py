@@ -7,11 +7,11 @@ import streamlit as st
 
 from cachemeter.common.errors import quoted
 from cachemeter.estimates.fields import LABELS, nested, typed_inputs
-from cachemeter.estimates.handed_over import measured_inputs
+from cachemeter.estimates.handed_over import measured_inputs, measured_row
 from cachemeter.estimates.measured import MeasuredWorkload
 from cachemeter.estimates.plan import LINK_PARAMETER, VERSION, Plan
 from cachemeter.estimates.request import EstimateRequest
-from cachemeter.estimates.rows import Row, row_of, rows_of, scenarios_of
+from cachemeter.estimates.rows import Row, rows_of, scenarios_of
 from cachemeter.estimates.study import Study
 from cachemeter.pricing.model import SAMPLE_MODEL
 from cachemeter.ui.handoff import take_workloads
@@ -168,11 +168,18 @@ def scenario_names() -> list[str]:
 
 
 def _take_measured(workloads: Sequence[MeasuredWorkload]) -> None:
-    typed = [measured_inputs(workload, price_book()) for workload in workloads]
-    fill(typed[0], quoted(workloads[0].name))
+    first, book = workloads[0], price_book()
+    is_part = first.scenario is not None and len(workloads) > 1
+    whole = f", one part of {quoted(first.scenario)} in the Scenarios tab" if is_part else ""
+    fill(measured_inputs(first, book), quoted(first.name) + whole)
     put("tab", "Scenarios" if len(workloads) > 1 else "Overview")
-    if len(workloads) > 1:
-        # The user's own scenarios stay. One that was sent before is replaced by its new figures.
-        names = [workload.name for workload in workloads]
-        kept = [row for row in get("rows") or () if row["scenario"] not in names]
-        replace_rows([*map(row_of, names, typed), *kept])
+    put("focus", first.scenario if is_part else None)
+    sent = [measured_row(workload, book) for workload in workloads] if len(workloads) > 1 else []
+    # The user's own rows stay. Those sent before go, unless they were edited since.
+    kept = [row for row in get("rows") or () if row not in (get("sent_rows") or ())]
+    names = {row["scenario"] for row in sent}
+    for position, row in enumerate(kept):
+        if row["scenario"] in names:
+            kept[position] = row | {"scenario": f"{row['scenario']} (earlier)"}
+    put("sent_rows", sent)
+    replace_rows([*sent, *kept])
