@@ -17,6 +17,7 @@ from cachemeter.prompts.tokens import utf8_size
 
 _MAX_EVIDENCE_CHARACTERS = 400
 _EXCERPT_CHARACTERS = 160
+_WORTH_A_MARKER_TOKENS = 64
 
 
 class Severity(StrEnum):
@@ -68,31 +69,44 @@ class Finding:
 
 def shares(repair: Repair, meter: Meter, cached: int, potential: int) -> list[tuple[Cause, int]]:
     """Each fix is credited with the tokens up to where the next cause breaks the prefix."""
-    causes = [*repair.marker_causes, *repair.causes]
+    causes = [
+        cause for cause in repair.marker_causes if _stands_alone(cause, repair, meter, cached)
+    ]
+    causes = (
+        [*causes, *repair.causes]
+        if potential > cached
+        else [*(cause for cause in causes if cause.id == TOO_MANY), *repair.causes]
+    )
     reached, credited = cached, []
     for index, cause in enumerate(causes):
-        following = causes[index + 1] if index + 1 < len(causes) else None
-        if following is None:
+        if index + 1 == len(causes):
             limit = potential
-        elif following in repair.marker_causes:
+        elif causes[index + 1] in repair.marker_causes:
             limit = reached
         else:
-            clue = following.clues[0]
             has_moved = any(earlier.moves_text for earlier in causes[: index + 1])
-            moved = repair.moved(clue.request) if has_moved else []
-            limit = meter.reach_without(repair.given.prompts[clue.request], clue.start, moved)
+            limit = _tokens_before(causes[index + 1], repair, meter, has_moved)
             limit = limit if cause in repair.causes else meter.cacheable(limit)
         gained = min(max(limit, reached), potential) - reached
         reached += gained
         credited.append((cause, gained))
-    # Where the user does set markers, moving one along with the text is part of moving the text.
-    is_marked = any(markers(prompt) for prompt in repair.given.prompts)
-    is_implied = (is_marked and bool(repair.causes)) or potential == cached
-    return [
-        (cause, tokens)
-        for cause, tokens in credited
-        if tokens or cause.id == TOO_MANY or cause in repair.causes or not is_implied
-    ]
+    return credited
+
+
+def _stands_alone(cause: Cause, repair: Repair, meter: Meter, cached: int) -> bool:
+    """Where the user does set markers, moving one along with the text is part of moving it."""
+    if cause.id == TOO_MANY or not repair.causes or not any(map(markers, repair.given.prompts)):
+        return True
+    reachable = meter.cacheable(_tokens_before(repair.causes[0], repair, meter, has_moved=False))
+    return reachable - cached > _WORTH_A_MARKER_TOKENS
+
+
+def _tokens_before(cause: Cause, repair: Repair, meter: Meter, has_moved: bool) -> int:
+    clue = cause.clues[0]
+    prompt = repair.given.prompts[clue.request]
+    moved = repair.moved(clue.request) if has_moved else []
+    gone = meter.tokens_in(prompt.text[a : min(b, clue.start)] for a, b in moved if a < clue.start)
+    return max(meter.tokens(prompt, clue.start) - gone, 0)
 
 
 def finding(cause: Cause, tokens: int, total: int, repair: Repair, usd: Decimal | None) -> Finding:

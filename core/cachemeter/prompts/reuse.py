@@ -10,7 +10,6 @@ from cachemeter.pricing.rates import MILLION, Rates
 from cachemeter.prompts.bodies import Prompt
 from cachemeter.prompts.hits import hit_end, uses_markers, written_end
 from cachemeter.prompts.sample import Sample
-from cachemeter.prompts.text.spans import Span
 from cachemeter.prompts.tokens import TokenCounter
 
 
@@ -57,11 +56,6 @@ class Meter:
     def reuse(self, sample: Sample) -> Reuse:
         rows = [self._reuse(sample, request) for request in sample.subjects]
         return Reuse(*(round(fmean(column)) for column in zip(*rows, strict=True)))
-
-    def reach_without(self, prompt: Prompt, end: int, moved: list[Span]) -> int:
-        """The tokens before `end`, once the `moved` text has gone from among them."""
-        gone = self.tokens_in(prompt.text[a : min(b, end)] for a, b in moved if a < end)
-        return max(self.tokens(prompt, end) - gone, 0)
 
     def _reuse(self, sample: Sample, request: int) -> tuple[int, int, int, int]:
         prompt = sample.prompts[request]

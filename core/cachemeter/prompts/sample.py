@@ -3,9 +3,9 @@
 One request is judged by the look of its values. Several are compared.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple, Self
 
@@ -15,7 +15,7 @@ from cachemeter.prompts.conversation import Link, link, turns_of
 from cachemeter.prompts.text.alignment import differences, value_start
 from cachemeter.prompts.text.matching import common_prefix
 from cachemeter.prompts.text.spans import Cover, occurrences
-from cachemeter.prompts.values import find_live_values
+from cachemeter.prompts.values import LiveValue, find_live_values
 
 _CONTEXT_CHARACTERS = 160
 _DIFFERS = ("varying_text", "Text that differs between requests")
@@ -44,6 +44,8 @@ class Sample:
     prompts: Sequence[Prompt]
     """Oldest first."""
     marks: Marks = Marks()
+    scan: Callable[[str], list[LiveValue]] = field(default_factory=lambda: cache(find_live_values))
+    """Shared with the edited samples, so that a segment that a fix leaves alone is read once."""
 
     def of(self, prompts: Sequence[Prompt]) -> Self:
         """The sample after an edit, or itself, with all it has worked out, if none was made."""
@@ -88,7 +90,7 @@ class Sample:
         """For each request, its per-request text. A value is empty where others have more."""
         prompts = self.prompts
         if not self.is_measured:
-            found = [_recognised(prompts[0], self.prefix_ends[0], self.marks.constant)]
+            found = [_recognised(self)]
         else:
             ends = (
                 [p.end_of(p.head - 1) for p in prompts]
@@ -106,10 +108,10 @@ class Sample:
         if not self.is_measured:
             return [min([*self.prefix_ends, *(value.start for value in self.values[0][:1])])]
         if self.is_conversation:
-            pairs = [_agreement(*pair) for pair in pairwise(prompts)]
+            pairs = [_agreement(pair) for pair in pairwise(prompts)]
             ends = [pairs[0], *pairs]
         else:
-            ends = [min(_agreement(prompts[0], other) for other in prompts[1:])] * len(prompts)
+            ends = [_agreement(prompts)] * len(prompts)
         return [
             min([end, *(value.start for value in marked[:1])])
             for end, marked in zip(ends, self._marked, strict=True)
@@ -149,15 +151,17 @@ def changed_settings(earlier: Prompt, later: Prompt) -> list[str]:
     return [name for name, setting in earlier.settings.items() if setting != later.settings[name]]
 
 
-def _agreement(earlier: Prompt, later: Prompt) -> int:
-    """How far two requests agree, short of the part of a value that they share by chance."""
-    end = common_prefix(earlier.text, later.text)
-    if end < min(len(earlier.text), len(later.text)):
-        start = min(value_start(prompt.text, end) for prompt in (earlier, later))
-        is_inside = "\n" not in earlier.text[end] + later.text[end]
-        end = named(earlier.text, Value(start, end + 1, *_DIFFERS)).start if is_inside else start
-    scopes = (earlier.settings[name][1] for name in changed_settings(earlier, later))
-    return min([end, *(scope_start(earlier, scope) for scope in scopes)])
+def _agreement(prompts: Sequence[Prompt]) -> int:
+    """How far the requests agree, short of the part of a value that they share by chance."""
+    first, *others = prompts
+    end = min(common_prefix(first.text, other.text) for other in others)
+    following = {prompt.text[end : end + 1] for prompt in prompts} - {""}
+    if len(following) > 1:
+        start = min(value_start(prompt.text, end) for prompt in prompts)
+        value = Value(start, end + 1, *_DIFFERS)
+        end = start if "\n" in following else named(first.text, value).start
+    changed = {name for other in others for name in changed_settings(first, other)}
+    return min([end, *(scope_start(first, first.settings[name][1]) for name in changed)])
 
 
 def _assumed_prefix_end(prompt: Prompt) -> int:
@@ -167,7 +171,9 @@ def _assumed_prefix_end(prompt: Prompt) -> int:
     return prompt.end_of(max([prompt.last_turn - 1, *marked]))
 
 
-def _recognised(prompt: Prompt, prefix_end: int, constants: Sequence[str]) -> list[Value]:
+def _recognised(sample: Sample) -> list[Value]:
+    [prompt], [prefix_end] = sample.prompts, sample.prefix_ends
+    constants = sample.marks.constant
     accepted = Cover(span for piece in constants for span in occurrences(prompt.text, piece))
     # A turn that has been answered is resent as it was, so the ids and times in it stay put.
     settled = ("assistant", "tool", *(["user"] if prompt.is_body and prompt.has_history else []))
@@ -175,7 +181,7 @@ def _recognised(prompt: Prompt, prefix_end: int, constants: Sequence[str]) -> li
         Value(start + value.start, start + value.end, value.kind, value.label)
         for segment, start in zip(prompt.segments, prompt.starts, strict=False)
         if start < prefix_end and segment.counted and segment.role not in settled
-        for value in find_live_values(segment.text)
+        for value in sample.scan(segment.text)
     ]
     return [value for value in found if not accepted.touches(value.start, value.end)]
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from hashlib import blake2b
+from itertools import pairwise
 from typing import Any, ClassVar
 
 from cachemeter.common.errors import InputError
@@ -184,8 +185,8 @@ def at(body: object, keys: Keys) -> Any:
 
 def put(body: Body, keys: Keys, value: object) -> None:
     holder: Any = body
-    for key in keys[:-1]:
-        if isinstance(holder, dict) and not isinstance(holder.get(key), dict | list):
+    for key, following in pairwise(keys):
+        if isinstance(following, str) and not isinstance(at(holder, (key,)), dict):
             holder[key] = {}
         holder = holder[key]
     holder[keys[-1]] = value

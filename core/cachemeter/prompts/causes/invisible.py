@@ -11,7 +11,8 @@ from cachemeter.prompts.text.alignment import value_start
 from cachemeter.prompts.text.matching import common_prefix
 
 _ZERO_WIDTH = re.compile("[\u200b\u200e\u200f\u2060\ufeff\u00ad]")
-_BREAK = re.compile(r"(?<=\S)(?=\n)\s*\n")
+_BREAK = re.compile(r"\n(?<=\S\n)(?:\s*\n)?")
+_BLANK = re.compile(r"\n(?<=\S\n)\s*\n")
 _WORD = re.compile(r"\s*+\S{0,40}")
 _NEIGHBOUR = 24
 _LABELS = {
@@ -49,7 +50,8 @@ def even_lines(sample: Sample) -> Fixed:
 
 def even_blank_lines(sample: Sample) -> Fixed:
     """Gives each break between the same two lines the size that it has in the first request."""
-    if not sample.is_measured:
+    texts = (prompt.text for prompt in sample.prompts)
+    if not sample.is_measured or len({tuple(_BLANK.findall(text)) for text in texts}) == 1:
         return Fixed(sample)
     first, *others = (_breaks(prompt.text) for prompt in sample.prompts)
     uneven = {

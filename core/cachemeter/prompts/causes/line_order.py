@@ -87,9 +87,12 @@ def _bare(line: str) -> str:
 
 def _shuffled(wanted: list[str], given: list[str]) -> Iterator[tuple[Span, Span]]:
     """Runs of lines in `given`, each with the run in `wanted` that it is a shuffle of."""
-    wanted, given = list(map(_bare, wanted)), list(map(_bare, given))
+    if any(_NUMBER.match(line) for line in set(wanted).symmetric_difference(given)):
+        wanted, given = list(map(_bare, wanted)), list(map(_bare, given))
     once = [{line for line, n in Counter(lines).items() if n == 1} for lines in (wanted, given)]
     shared = once[0] & once[1]
+    if list(filter(shared.__contains__, wanted)) == list(filter(shared.__contains__, given)):
+        return
     here = [index for index, line in enumerate(wanted) if line in shared]
     there = [index for index, line in enumerate(given) if line in shared]
     rank = {wanted[index]: order for order, index in enumerate(here)}

@@ -17,7 +17,7 @@ from cachemeter.prompts.text.spans import Span
 
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 """Scripts that put no space between words, as a range for a character class."""
-_WORD = re.compile(rf"[^\W{UNSPACED}]++ ?|\s++|. ?")
+_WORD = re.compile(rf"[^\W{UNSPACED}]{{1,32}}+ ?|\s{{1,32}}+|. ?")
 _SENTENCE = re.compile(r"[^\n.!?。]++[.!?。]*+|[\n.!?。]++")
 _SHORTEST_PIN = 20
 _NEARBY = 300
@@ -46,8 +46,10 @@ def common_prefix(a: str, b: str, i: int = 0, j: int = 0, limit: int | None = No
 
 def shared_runs(a: str, b: str) -> list[Run]:
     head = common_prefix(a, b)
+    tail = Postfix.similarity(a[head:], b[head:])
+    last = Run(len(a) - tail, len(b) - tail, tail)
     runs, i, j = [Run(0, 0, head)], head, head
-    for pin in (*_pins(a, b, head), Run(len(a), len(b), 0)):
+    for pin in (*_pins(a[: last.a], b[: last.b], head), last):
         if a[i : pin.a] == b[j : pin.b]:
             runs.append(Run(i, j, pin.a - i))
         else:

@@ -7,14 +7,17 @@ from cachemeter.prompts.text.spans import Span, merged, trimmed
 
 _REACH = 300
 """How far a sentence may run from its value. Past that, it is cut at a clause or a word."""
-_ABBREVIATION = r"(?<!\b[A-Z])(?<!\b[MD]r)(?<!\bMs)(?<!\bMrs)(?<!\b[Nn]o)(?<!\be\.g)(?<!\bi\.e)"
-_END = re.compile(rf"""\n|[。！？।۔؟]|(?:{_ABBREVIATION}\.|[!?])["')\]*]*+(?= ++[^a-z]|\t)""")
-_WRAPPED = re.compile(r"(?<=[^\n]{50}[\w,])\n(?=[a-z]++(?![\w -]{0,24}[:=]))")
+_ABBREVIATIONS = ("[A-Z]", "[MD]r", "Ms", "Mrs", "[Nn]o", r"e\.g", r"i\.e")
+_NO_ABBREVIATION = "".join(rf"(?<!\b{word}\.)" for word in _ABBREVIATIONS)
+_END = re.compile(
+    rf"""[\n。！？।۔؟.!?](?:(?<![.!?])|{_NO_ABBREVIATION}["')\]*]*+(?= ++[^a-z]|\t))"""
+)
+_WRAPPED = re.compile(r"(?<=[^\n]{50}[\w,])\n(?=[a-z]++(?![a-z_ -]{0,24}[:=]))")
 _CLAUSE_END = re.compile(r"[,;|，、]\s")
 _BULLET = re.compile(r"\s*\d{1,3}\.")
 _LABEL_END = re.compile(r"(?:^|[:=\[(])\s*$")
 _NEW_SENTENCE = re.compile(r"[\])]?(?= +[A-Z][a-z]+ [a-z]+ [a-z]+)")
-_WORD_REST = re.compile(r"[!-~]*+", re.ASCII)
+_WORD_REST = re.compile(r"[!-~]{0,300}+", re.ASCII)
 _FIRST_TAG = re.compile(r"<([\w:-]+)[^<>]*+(?<!/)>\s*")
 _LAST_TAG = re.compile(r"\s*</([\w:-]+)>$")
 _BLANK_LINES = re.compile(r"[ \t]*+(?:\r?\n(?:[ \t]*+\r?\n)*+)?")
