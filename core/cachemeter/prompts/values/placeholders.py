@@ -10,10 +10,8 @@ from cachemeter.prompts.values.source import REACH, Source, scan
 from cachemeter.prompts.values.vocabulary import (
     Senses,
     is_illustrative,
-    meaningful,
     pooled,
     senses,
-    senses_in,
 )
 
 PLACEHOLDER = Kind("placeholder", "A template placeholder")
@@ -68,7 +66,7 @@ def _is_live(slot: re.Match[str], source: Source, sections: Sections) -> bool:
     if _CONTROL.match(name):
         return False
     before = source.words_before(slot.start())
-    meaning = pooled(meaningful(name) if name else before[-2:])
+    meaning = pooled(source.words(name) if name else before[-2:])
     # {company_name} is filled in once, for every request alike.
     if meaning & senses("own", "fixed") and not meaning & _PER_REQUEST:
         return False
@@ -103,7 +101,9 @@ def _is_code(slot: re.Match[str], source: Source) -> bool:
     """Whether this is part of a route, a command, a formula or a pair of tags."""
     start, end = slot.span()
     is_a_tag = slot[0][0] == "<" and f"</{slot[0][1:]}" in source.text[end : end + 10 * REACH]
-    return is_a_tag or bool(_CODE_BEFORE.search(source.text, source.line_start(start), start))
+    return is_a_tag or bool(
+        _CODE_BEFORE.search(source.text, max(source.line_start(start), start - 60), start)
+    )
 
 
 def _is_discussed(slot: re.Match[str], source: Source) -> bool:
@@ -111,4 +111,6 @@ def _is_discussed(slot: re.Match[str], source: Source) -> bool:
     start, end = slot.span()
     earlier = source.sentence_start(max(0, source.sentence_start(start) - 2))
     later = source.sentence_end(min(source.size, source.sentence_end(end) + 1))
-    return "literal" in senses_in(f"{source.text[earlier:start]} {source.text[end:later]}")
+    return "literal" in pooled(
+        source.words(f"{source.text[earlier:start]} {source.text[end:later]}")
+    )

@@ -48,7 +48,7 @@ _BULLET = re.compile(r"[\W\d]{0,8}")
 _PREDICATE = re.compile(
     r"(?:[是为為叫は은는]|位于|住在|来自| هو | هي |مع |اسمه |नाम "
     r"|currently |right now | in as |[Tt]oday is )"
-    r" ?([^，,、；;。:]{1,60}?)(?:です|입니다| है|[，,、；;。]| *$)"
+    r" ?+(?!\w*:)([^，,、；;。]{1,60}?)(?:です|입니다| है|[，,、；;。]| *$)"
 )
 _SUBJECT_REACH = 32
 _MOST_PARTICULARS = 8
