@@ -27,11 +27,12 @@ def measured_inputs(workload: MeasuredWorkload, book: PriceBook) -> dict[str, An
         "cacheWriteRate": workload.cache_write_rate,
         "cacheTtlSeconds": workload.cache_ttl_seconds,
     }
-    typed = {
-        path: as_typed(path, Decimal(f"{value:.{_DIGITS}g}"))
-        for path, value in measured.items()
-        if value is not None
-    }
+    short = {path: _shortened(value) for path, value in measured.items() if value is not None}
+    if workload.cache_write_rate:
+        # Rounded apart, two shares that cover the whole input would leave a sliver of it plain.
+        cacheable = _shortened(workload.cache_hit_rate + workload.cache_write_rate)
+        short["cacheWriteRate"] = max(Decimal(0), cacheable - short["cacheHitRate"])
+    typed = {path: as_typed(path, value) for path, value in short.items()}
     model = book.find(workload.model) if workload.model else None
     # Under a name that has no prices, the source's own rates still give its bill.
     if workload.model and (model or not workload.pricing):
@@ -42,3 +43,7 @@ def measured_inputs(workload: MeasuredWorkload, book: PriceBook) -> dict[str, An
         # The mean request is under the minimum, but the ones that were cached were not.
         typed["minimumPrefixTokens"] = "0"
     return typed | (typed_inputs(workload.pricing, "pricing.") if workload.pricing else {})
+
+
+def _shortened(value: float) -> Decimal:
+    return Decimal(f"{value:.{_DIGITS}g}")

@@ -117,7 +117,9 @@ def _baseline(request: EstimateRequest, result: Comparison) -> Iterator[str]:
         cache = "at today's hit rate" if result.baseline.hit_rate else "with no cache"
         yield f"The baseline is the same model {cache}."
         return
-    yield "Both sides use the same token counts, though tokenizers and quality differ by model."
+    theirs, ours = result.baseline.prices.model, result.candidate.prices.model
+    if theirs is None or ours is None or theirs.id != ours.id:
+        yield "Both sides use the same token counts, though tokenizers and quality differ by model."
     if (request.discount and not stated.discount) or (
         request.batch_share and not stated.batch_share
     ):

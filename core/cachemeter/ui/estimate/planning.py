@@ -78,7 +78,13 @@ def forecast(estimate: Estimate) -> None:
     lead(result.verdict, *result.findings)
     show_chart(decision_charts.forecast_chart(result))
     show_table(tables.forecast_table(result), "forecast")
-    st.caption("Every month has 730 hours, and uses the prices announced for it.")
+    baselines = dict.fromkeys(workload.baseline.label for workload in result.scenario.workloads)
+    remarks(
+        [
+            f"Savings are against the baseline: {', '.join(baselines)}.",
+            "Every month has 730 hours, and uses the prices announced for it.",
+        ]
+    )
 
 
 def _pick_subject() -> None:
