@@ -22,6 +22,15 @@ _CACHED = """(coalesce(cache_read_tokens, 0) + coalesce(cache_write_tokens, 0)
     + coalesce(cache_write_long_tokens, 0))"""
 
 
+def filled_columns(runner: Runner, stages: list[Stage]) -> set[str]:
+    """The columns that have a value in any row. The rest need no work and no memory."""
+    filled = set()
+    for stage in stages:
+        [counts] = runner.rows(f"SELECT count(COLUMNS(*)) FROM {stage.table}")
+        filled |= {name for name, count in zip(stage.columns, counts, strict=True) if count}
+    return filled
+
+
 def unite_stages(runner: Runner, stages: list[Stage]) -> None:
     """Make the view `staged`, which has every column that a mapping may give."""
     selects, first_row_id = [], 0

@@ -9,6 +9,7 @@ from typing import Any
 import duckdb
 
 from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.files import MIB
 from cachemeter.logs.formats import known_formats
 from cachemeter.logs.formats.base import Format, Record
 from cachemeter.logs.formats.table import match_columns, table_format
@@ -29,6 +30,7 @@ from cachemeter.logs.loading.samples import (
     is_by_line,
     json_fault,
     json_records,
+    object_at,
     possible_tables,
     records_under,
 )
@@ -53,8 +55,16 @@ class Detector:
     def detect(self, file: LogFile) -> Detected:
         if file.is_parquet:
             return self._parquet(file)
-        with file.path.open(encoding="utf-8", errors="replace") as text:
-            head = text.read(4096)
+        with file.path.open("rb") as source:
+            start = source.readline(MIB)
+            # Most files of a large folder are known from their first line.
+            if (
+                start.endswith((b"}\n", b"}\r\n"))
+                and (first := object_at(start.decode(errors="replace"), 0))
+                and (known := _known_json(first[0]))
+            ):
+                return Detected(JsonReader(True, known[1]), known[0])
+            head = (start + source.read(4096)).decode(errors="replace")
         if not head.strip():
             raise InputError(f"{quoted(file.name, 200)} is empty.")
         # The first line of a log may have lost its start.

@@ -42,6 +42,7 @@ def fill(store: LogStore, runner: Runner, found: Found, options: LoadOptions) ->
     stager = Stager(runner, options, store.folder)
     batches = _recognise(runner, found, options, report)
     total_bytes, bytes_read = sum(map(_size, batches)) or 1, 0
+    runner.meanwhile(lambda: store.book.find("gpt-4o"))
     for batch in batches:
         bytes_read += _size(batch)
         runner.step("Reading", until=_READING_SHARE * bytes_read / total_bytes)
@@ -51,7 +52,7 @@ def fill(store: LogStore, runner: Runner, found: Found, options: LoadOptions) ->
         raise _nothing_to_load(report)
 
     runner.step("Checking", until=0.75)
-    given = {name for stage in stager.stages for name in stage.columns}
+    given = accounting.filled_columns(runner, stager.stages)
     accounting.unite_stages(runner, stager.stages)
     store.origins = tally.tally_rows(runner, stager, report)
     if report.rows_read == report.rejected_rows > 0:
@@ -168,4 +169,4 @@ def _mapping_needed(problem: str, tables: list[TableLayout]) -> InputError:
 
 
 def _size(batch: list[Origin]) -> int:
-    return sum(origin.file.path.stat().st_size for origin in batch)
+    return sum(origin.file.size_bytes for origin in batch)

@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import IO
 from uuid import uuid4
@@ -21,6 +22,7 @@ from cachemeter.logs.loading.report import SkippedFile
 Source = StrPath | IO[bytes]
 
 _LOG_SUFFIX = re.compile(r"\.(jsonl?|ndjson|log|txt|[ct]sv|parquet|xlsx|gz|zip)(\.\d+)?$", re.I)
+_PATTERN_OR_SURROGATE = re.compile(r"[*?\[\ud800-\udfff]")
 _MAX_NESTING = 3
 
 
@@ -30,6 +32,10 @@ class LogFile:
     """As the user knows it."""
     path: Path
     is_parquet: bool = False
+
+    @cached_property
+    def size_bytes(self) -> int:
+        return self.path.stat().st_size
 
 
 @dataclass
@@ -45,7 +51,7 @@ Sources = Source | Iterable[Source] | Found
 def find_files(sources: Sources, folder: Path) -> Found:
     """Every file that `sources` hold, unpacked into `folder` where need be.
 
-    A file is Parquet, or text that starts as UTF-8; `as_utf8(..., whole=True)` makes sure of
+    A file is Parquet, or text that looks like UTF-8; `as_utf8(..., whole=True)` makes sure of
     the rest. A source that is missing is an error, and a file that is unreadable is skipped.
     """
     if isinstance(sources, Found):
@@ -108,7 +114,7 @@ class _Finder:
     def _add(self, name: str, path: Path, allowance: archives.Allowance, depth: int) -> None:
         if depth > _MAX_NESTING:
             raise InputError(f"{quoted(name, 200)} is inside too many archives.")
-        with path.open("rb") as file:
+        with path.open("rb", buffering=0) as file:
             magic = file.read(4)
         if magic.startswith(b"\x1f\x8b"):
             unpacked = self._new_path()
@@ -121,8 +127,12 @@ class _Finder:
         elif magic == b"PAR1":
             self.found.files.append(LogFile(name, self._plainly_named(path), is_parquet=True))
         else:
-            text = as_utf8(path, self.folder, name)
-            text = as_json_lines(text, self.folder, name)
+            is_plain_json = magic.startswith(b'{"')
+            text = (
+                path
+                if is_plain_json
+                else as_json_lines(as_utf8(path, self.folder, name), self.folder, name)
+            )
             self.found.files.append(LogFile(name, self._plainly_named(text)))
 
     def _members(
@@ -150,8 +160,8 @@ class _Finder:
 
     def _plainly_named(self, path: Path) -> Path:
         """DuckDB takes * ? and [ for a pattern, and refuses a name that is not Unicode."""
-        if not re.search(r"[*?\[\ud800-\udfff]", str(path.absolute())):
-            return path.absolute()
+        if not _PATTERN_OR_SURROGATE.search(str(absolute := path.absolute())):
+            return absolute
         return Path(shutil.copyfile(path, self._new_path()))
 
     def _new_path(self) -> Path:

@@ -29,6 +29,7 @@ class Runner:
         self.cursor = cursor
         self._pool = pool
         self._progress = progress
+        self._idle_work: list[Callable[[], object]] = []
         self._label = ""
         self._done = self._step_start = self._step_end = 0.0
 
@@ -36,6 +37,10 @@ class Runner:
         """Start the part of the work that ends when the share `until` is done."""
         self._label, self._step_start, self._step_end = label, self._step_end, until
         self._show(0)
+
+    def meanwhile(self, work: Callable[[], object]) -> None:
+        """Do `work`, such as a slow import, while waiting for the next long query."""
+        self._idle_work.append(work)
 
     def run(self, sql: str) -> None:
         self.rows(sql)
@@ -45,6 +50,8 @@ class Runner:
         try:
             while wait([running], _POLL_SECONDS).not_done:
                 self._show(self.cursor.query_progress() / 100)
+                while self._idle_work:
+                    self._idle_work.pop()()
         finally:
             while not running.done():
                 self.cursor.interrupt()

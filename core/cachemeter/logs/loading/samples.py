@@ -10,7 +10,8 @@ from typing import Any
 from cachemeter.common.errors import quoted
 from cachemeter.common.files import MIB
 from cachemeter.logs.loading.files import LogFile
-from cachemeter.logs.loading.readers import MAX_LINE_BYTES, CsvReader
+from cachemeter.logs.loading.readers import CsvReader
+from cachemeter.logs.loading.readers.shared import MAX_LINE_BYTES
 
 SAMPLE_RECORDS = 200
 _HEADER_LINES = 30
@@ -67,7 +68,7 @@ def _lines(file: LogFile) -> Iterator[dict[str, Any]]:
         for _ in range(5 * SAMPLE_RECORDS):
             if not (line := source.readline(MAX_LINE_BYTES)):
                 return
-            if (found := _object_at(line.lstrip(), 0)) is not None:
+            if (found := object_at(line.lstrip(), 0)) is not None:
                 yield found[0]
 
 
@@ -86,13 +87,13 @@ def _document(file: LogFile) -> Iterator[dict[str, Any]]:
 
 
 def _objects_from(text: str, position: int) -> Iterator[dict[str, Any]]:
-    while found := _object_at(text, position):
+    while found := object_at(text, position):
         yield found[0]
         gap = _BETWEEN_RECORDS.match(text, found[1])
         position = gap.end() if gap else found[1]
 
 
-def _object_at(text: str, position: int) -> tuple[dict[str, Any], int] | None:
+def object_at(text: str, position: int) -> tuple[dict[str, Any], int] | None:
     try:
         value, end = json.JSONDecoder().raw_decode(text, position)
     except (ValueError, RecursionError):

@@ -15,7 +15,8 @@ from cachemeter.logs.loading.conventions import AmbiguousError, settle_conventio
 from cachemeter.logs.loading.encodings import as_utf8
 from cachemeter.logs.loading.files import LogFile
 from cachemeter.logs.loading.options import LoadOptions
-from cachemeter.logs.loading.readers import CsvReader, JsonReader, Reader, ending
+from cachemeter.logs.loading.readers import CsvReader, JsonReader, Reader
+from cachemeter.logs.loading.readers.shared import ending
 from cachemeter.logs.loading.report import SkippedFile
 from cachemeter.logs.loading.runner import OutOfRoomError, Runner
 from cachemeter.logs.loading.samples import json_fault
@@ -83,6 +84,8 @@ class Stager:
     def _add_quickly(self, batch: list[Origin]) -> bool:
         reader, log_format = batch[0].reader, batch[0].format
         paths = [origin.file.path for origin in batch]
+        if isinstance(reader, JsonReader):
+            self.runner.run(reader.declaration(log_format.columns, log_format.envelope_columns))
         records = reader.quick(paths, log_format.columns, log_format.envelope_columns)
         line = "NULL::BIGINT"
         with suppress(*_BAD_DATA):
@@ -166,7 +169,7 @@ class Stager:
             with_rejections
             or log_format.ordered
             or not {"timestamp", "request_id"}.issubset(given)
-            or sum(origin.file.path.stat().st_size for origin in batch) < _LARGE_BATCH_BYTES
+            or sum(origin.file.size_bytes for origin in batch) < _LARGE_BATCH_BYTES
         )
         self.runner.run(f"SET preserve_insertion_order = {in_order}")
         try:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from cachemeter.common.formatting import counted
-from cachemeter.logs.loading.readers import NOT_A_ROW
+from cachemeter.logs.loading.readers.shared import NOT_A_ROW
 from cachemeter.logs.loading.report import MAX_LISTED_REJECTIONS, FileRead, LoadReport, Rejection
 from cachemeter.logs.loading.runner import Runner
 from cachemeter.logs.loading.staging import Origin, Stager
