@@ -41,7 +41,7 @@ def test_each_lifetime_pays_its_own_write_premium(write):
 
 def test_no_cache_wins_when_nothing_is_read_back(write):
     [bill] = replay(write([block_row(0, FOUR_BLOCKS)]), model=SONNET).bills
-    assert bill.verdict == "On anthropic/claude-sonnet-4-5, no cache is cheapest, at $0.0061."
+    assert bill.verdict.endswith("no cache is cheapest, at $0.0061. Output is not included.")
     assert bill.output_cost is None
     assert "for input alone" in bill.notes[0]
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.replays.rows import block_row
+from tests.replays.rows import block_row, chat_row, words
 
 TRACE = "\n".join(json.dumps(block_row(60_000 * n, [1, 2, 3, 4], output_length=9)) for n in (0, 1))
 
@@ -55,6 +55,13 @@ def test_bad_input_is_named_by_its_label_and_nothing_is_lost(app):
     assert "A Block size of 512 fits" in shown(app.error)
     app.text_input(key="replay_block_size").set_value("").run()
     assert "in 2 requests" in shown(app.subheader)
+
+
+def test_a_lone_surrogate_in_a_log_is_shown_as_a_replacement_character(app):
+    rows = [chat_row(n, f"\ud800 {n}\n{words(500)}", "Hi", model="\ud800") for n in range(2)]
+    upload(app, "\n".join(map(json.dumps, rows)))
+    app.session_state["replay_tab"] = "What to fix"
+    assert app.run().code[0].value == "\ufffd 0\n\ufffd 1"
 
 
 def test_a_trace_asks_for_a_model_before_it_shows_a_bill(app):

@@ -72,6 +72,10 @@ class Bill:
 
     @property
     def verdict(self) -> str:
+        return self._comparison + (" Output is not included." if self.output_cost is None else "")
+
+    @property
+    def _comparison(self) -> str:
         best, plain = self.best, money(self.no_cache.cost)
         if best is None:
             reason = next(filter(None, (option.unpriced_reason for option in self.options)), "")

@@ -121,7 +121,7 @@ def _tokens_layout(currency: str) -> alt.LayerChart:
 
 
 def _gib_layout(currency: str) -> alt.LayerChart:
-    axis = alt.Axis(title="LRU capacity (GiB)", format=",~g", tickCount=4, grid=False)
+    axis = alt.Axis(title="LRU capacity (GiB)", format=",.6~r", tickCount=4, grid=False)
     return _curve_layout(axis, "Tokens", alt.value(GREEN))
 
 
@@ -162,7 +162,7 @@ def _curve_layout(axis: alt.Axis, x_name: str, colour: Any) -> alt.LayerChart:
 def _bill_layout(currency: str) -> alt.LayerChart:
     y = alt.Y("option:N", sort=None, title=None, axis=alt.Axis(labelLimit=200))
     x = alt.X(
-        "cost:Q", title="Bill for the log (US dollars)", axis=alt.Axis(format="$,~g", tickCount=5)
+        "cost:Q", title="Bill for the log (US dollars)", axis=alt.Axis(format="$,.6~r", tickCount=5)
     )
     colours = alt.Scale(domain=list(map(str, TOKEN_COLOURS)), range=list(TOKEN_COLOURS.values()))
     bars = (

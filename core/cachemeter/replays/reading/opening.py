@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # Readers are imported when they are needed: a block trace waits for no tokenizer or DuckDB.
 
 _SAMPLE_RECORDS = 200
+_DECISIVE_LEAD = 8
 
 
 def open_log(
@@ -88,20 +89,24 @@ def _read_usage(found: Found, progress: Progress, mapping: StrPath | None) -> Re
 
 
 def _kind_of(file: LogFile) -> Kind:
-    sample = [record for _, record in islice(chain.from_iterable(batches(file)), _SAMPLE_RECORDS)]
-    if not sample:
-        raise InputError(f"{quoted(file.name, 200)} has no rows.")
-    rows = []
-    for record in sample:
+    """Block ids if a row has them, or prompts if more rows have one than have only usage."""
+    rows = lead = 0
+    for _, record in islice(chain.from_iterable(batches(file)), _SAMPLE_RECORDS):
+        rows += 1
         try:
-            rows.append(decoded(record.decode(errors="replace").encode()))
+            row = decoded(record.decode(errors="replace").encode())
         except JSON_FAULTS:
             continue
-        if isinstance(rows[-1], dict) and "hash_ids" in rows[-1]:
+        if isinstance(row, dict) and "hash_ids" in row:
             return "block_trace"
-    from cachemeter.replays.reading.prompt_rows import holds_prompts
+        from cachemeter.replays.reading.prompt_rows import prompt_vote
 
-    return "prompts" if holds_prompts(rows) else "usage"
+        lead += prompt_vote(row)
+        if abs(lead) == _DECISIVE_LEAD:
+            break
+    if not rows:
+        raise InputError(f"{quoted(file.name, 200)} has no rows.")
+    return "prompts" if lead > 0 else "usage"
 
 
 def _in_utf8(file: LogFile, folder: Path) -> LogFile:

@@ -11,7 +11,7 @@ from cachemeter.common.errors import InputError
 from cachemeter.common.formatting import percent
 from cachemeter.logs.loading.files import LogFile
 from cachemeter.prompts.bodies import Request, lay_out
-from cachemeter.prompts.tokens import counter_for
+from cachemeter.prompts.tokens import counter_for, without_surrogates
 from cachemeter.replays.options import ReplayOptions, TimeUnit
 from cachemeter.replays.reading.clock import NO_TIME, read_clock, stamp
 from cachemeter.replays.reading.log import Progress, Reading, ReplayLog
@@ -37,7 +37,7 @@ class LoggedRequest(NamedTuple):
     """Kept as logged, which takes less room than its parsed body."""
     outline: Outline
     stamp: float
-    model: object
+    model: str | None
     key: object
     project: object
     usage: Usage
@@ -158,7 +158,8 @@ def _read_row(log: PromptLog, file: str, line: int, record: bytes, seen: set[obj
             log.reading.left_out["that repeat another's id"] += 1
             return
         seen.add(identity)
-    model, key, project = (fields.get(name) for name in ("model", "key_id", "project_id"))
+    model = without_surrogates(str(fields.get("model") or prompt.model or "")).strip() or None
+    key, project = fields.get("key_id"), fields.get("project_id")
     log.requests.append(
         LoggedRequest(
             file,
@@ -166,7 +167,7 @@ def _read_row(log: PromptLog, file: str, line: int, record: bytes, seen: set[obj
             record,
             outline,
             time,
-            model or prompt.model,
+            model,
             key,
             project,
             usage,

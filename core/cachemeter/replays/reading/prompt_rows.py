@@ -54,17 +54,16 @@ def request_in(row: object) -> Request | None:
     return next((request for request in found if request is not None), None)
 
 
-def holds_prompts(sample: list[object]) -> bool:
-    """Whether rows with a prompt outnumber those that have only usage."""
-    balance = 0
-    for row in sample:
-        if not is_other_span(row):
-            try:
-                has_request = request_in(row) is not None
-            except InputError:
-                has_request = True
-            balance += 1 if has_request else -(isinstance(row, dict) and usage_in(row) != Usage())
-    return balance > 0
+def prompt_vote(row: object) -> int:
+    """1 for a row with a prompt, even a malformed one, -1 for one with only usage, or else 0."""
+    if is_other_span(row):
+        return 0
+    try:
+        if request_in(row) is not None:
+            return 1
+    except InputError:
+        return 1
+    return -(isinstance(row, dict) and usage_in(row) != Usage())
 
 
 def is_other_span(row: object) -> bool:

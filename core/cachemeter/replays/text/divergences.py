@@ -10,7 +10,8 @@ from rapidfuzz.distance import Prefix
 
 from cachemeter.pricing.cache_rules import CacheRules
 from cachemeter.pricing.rates import TokenClass
-from cachemeter.prompts.bodies import lay_out
+from cachemeter.prompts.bodies import Request, lay_out
+from cachemeter.prompts.tokens import without_surrogates
 from cachemeter.replays.billing import Account
 from cachemeter.replays.places import Divergence, Example
 from cachemeter.replays.provider_cache import ProviderCache
@@ -129,7 +130,7 @@ def _described(
     named = earlier if earlier.role in (SETTING, "tools") and later.role != earlier.role else later
     dollars = float(losses.dollars[requests].sum())
     return Divergence(
-        model=losses.model or _name(log.requests[request].model),
+        model=losses.model or log.requests[request].model,
         role=named.role,
         path=str(named.keys[0]) if named.role == "tools" else named.path,
         line=later.text.count("\n", 0, offset) + 1 if named.kind == "text" else None,
@@ -141,8 +142,8 @@ def _described(
             Example(
                 log.requests[one].file,
                 log.requests[one].line,
-                _excerpt(segment.text, offset),
-                body if isinstance(body, str) else json.dumps(body, indent=2, ensure_ascii=False),
+                without_surrogates(_excerpt(segment.text, offset)),
+                without_surrogates(_as_text(body)),
             )
             for one, segment, body in zip(pair, (earlier, later), bodies, strict=True)
         ),
@@ -159,5 +160,7 @@ def _excerpt(text: str, offset: int) -> str:
     return f"{'…' * (start > line_start)}{text[start:end]}{'…' * (end < line_end)}"
 
 
-def _name(model: object) -> str | None:
-    return None if model is None else str(model)
+def _as_text(request: Request) -> str:
+    return (
+        request if isinstance(request, str) else json.dumps(request, indent=2, ensure_ascii=False)
+    )

@@ -132,6 +132,7 @@ def _switch(label: str, choice: Choice) -> None:
     st.button(
         label,
         type="tertiary",
+        icon=":material/receipt_long:" if choice.logs else ":material/science:",
         key=f"replay_use_{choice.kind}",
         on_click=session.propose,
         args=(choice,),

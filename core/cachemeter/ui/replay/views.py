@@ -22,15 +22,24 @@ from cachemeter.ui.replay import session
 def headline(replay: Replay) -> None:
     answer(replay.verdict)
     follow_ups = [bill.verdict for bill in replay.bills[:1]]
+    if replay.bills and (others := replay.requests - replay.bills[0].requests):
+        follow_ups.append(f"That leaves {counted(others, 'request')} on other models.")
     if replay.divergences and (cost := replay.divergences[0].cost):
         follow_ups.append(f"The costliest place where prompts diverge loses {money(cost)}.")
+    reading = replay.log.reading
     with st.container(gap="xsmall"):
         if follow_ups:
             st.markdown(plain(" ".join(follow_ups)))
-        if replay.approximation:
-            st.badge("Approximation", color="orange", help=plain(replay.approximation))
-        if rejected := replay.log.reading.rejected_rows:
-            st.badge(f"{counted(rejected, 'row')} could not be read", color="orange")
+        with st.container(horizontal=True):
+            if replay.approximation:
+                st.badge("Approximation", color="orange", help=plain(replay.approximation))
+            if reading.rejected_rows:
+                st.badge(
+                    f"{counted(reading.rejected_rows, 'row')} could not be read", color="orange"
+                )
+            if left_out := reading.left_out.total():
+                why = plain(" ".join(reading.notes))
+                st.badge(f"{counted(left_out, 'row')} left out", color="gray", help=why)
 
 
 def views_of(replay: Replay) -> dict[str, Callable[[Replay], None]]:
