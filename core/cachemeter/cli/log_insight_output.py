@@ -1,7 +1,6 @@
 """Misses, query results and repriced bills on a terminal."""
 
 import textwrap
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from cachemeter.cli.console import print_json, print_table, say
@@ -70,7 +69,14 @@ def print_repricing(repricing: "Repricing", _: "Selection") -> None:
 
 
 def print_why(selection: "Selection", request: str, json: bool) -> None:
+    from cachemeter.cli.analyze_files import Report
     from cachemeter.logs.misses.evidence import bodies_to_compare
+    from cachemeter.prompts.analysis import analyze
 
     pair = bodies_to_compare(selection, request)
-    print_json(asdict(pair))
+    card = selection.store.book.card
+    analysis = analyze(requests=[pair.previous, pair.missed], model=pair.model, rate_card=card)
+    if json:
+        print_json(analysis.to_dict())
+    else:
+        say(*Report(analysis, "request").lines(brief=False))

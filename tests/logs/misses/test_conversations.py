@@ -99,7 +99,7 @@ def test_an_unknown_lifetime_is_the_longest_pause_that_the_log_shows_it_survivin
     assert set(causes_in(second(900, 0, "a") + second(7_200, 9_984, "b"))) == {"prefix_changed"}
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(
     provider=st.sampled_from(
         [

@@ -1,3 +1,4 @@
+import json
 from datetime import timedelta
 from random import Random
 
@@ -198,3 +199,41 @@ def test_each_finding_leads_to_its_rows_and_the_findings_add_up_to_the_causes():
 def test_a_log_with_no_cache_counts_is_not_called_healthy():
     for rows in ([], [lone(0, None, None, 5_000)]):
         assert "cannot be measured" in misses_in(rows).headline()
+
+
+def ragged_log(random):
+    rows = []
+    for _ in range(random.randrange(2, 7)):
+        phase = {
+            "key_id": random.choice(["a", "a", None]),
+            "model": random.choice(["claude-sonnet-4-6", "claude-sonnet-4-6", "gpt-4o", None]),
+            "bucket_seconds": random.choice([None] * 5 + [60]),
+        } | random.choice([{}, {}, NO_RATES, {"cache_read_rate": None}, {"requests": None}])
+        hit_share, threads = random.choice([0, 0.1, 0.9, 1]), random.choice([0, 3, 50])
+        for _ in range(random.randrange(80)):
+            read = random.randrange(20_000) * (random.random() < hit_share)
+            rows.append(
+                turn(
+                    None if random.random() < 0.02 else len(rows) // 2 * 100,
+                    None if random.random() < 0.05 else read,
+                    random.choice([None, 0, 9_000]),
+                    random.choice([0, 10, 8_000]),
+                    conversation_id=str(random.randrange(threads)) if threads else None,
+                    succeeded=random.random() < 0.95,
+                    **phase,
+                )
+            )
+    return rows
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_on_any_log_no_token_counts_twice(seed):
+    rows = ragged_log(Random(seed))
+    misses = misses_in(rows)
+    json.dumps(misses.to_dict(), allow_nan=False)
+    by_cause, by_finding = misses.causes.values(), [f.loss for f in misses.findings]
+    tokens = sum(loss.missed_tokens for loss in by_cause)
+    assert tokens == sum(loss.missed_tokens for loss in by_finding)
+    assert tokens <= sum(r["input_tokens"] - (r["cache_read_tokens"] or 0) for r in rows)
+    assert sum(x.usd for x in by_cause) == pytest.approx(sum(x.usd for x in by_finding))
+    assert all(x.usd >= 0 and 0 <= x.unpriced_tokens <= x.missed_tokens for x in by_finding)

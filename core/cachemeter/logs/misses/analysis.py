@@ -10,13 +10,13 @@ from dataclasses import replace
 
 from cachemeter.logs.misses.causes import Cause
 from cachemeter.logs.misses.conversations import MissGroup, miss_groups
-from cachemeter.logs.misses.drops import (
-    Shortfall,
-    conversations_hit,
-    find_drops,
-    shortfall_in,
+from cachemeter.logs.misses.drops import Drop, find_drops, in_working_conversations
+from cachemeter.logs.misses.findings import (
+    conversation_finding,
+    drop_finding,
+    fault_finding,
+    with_changes,
 )
-from cachemeter.logs.misses.findings import conversation_finding, drop_finding, fault_finding
 from cachemeter.logs.misses.results import Finding, Loss, Misses, Route
 from cachemeter.logs.misses.standing import standing_faults
 from cachemeter.logs.misses.tables import ensure_tables
@@ -24,17 +24,18 @@ from cachemeter.logs.misses.terms import REPORTS_CACHE
 from cachemeter.logs.queries.selection import Selection
 
 MOST_FINDINGS = 100
+_LOOKED_INTO = 5
 
 
 def find_misses(selection: Selection) -> Misses:
     ensure_tables(selection.profile)
-    shortfalls, groups = _real_drops(selection)
-    drops = [shortfall.drop for shortfall in shortfalls]
+    drops, groups = _real_drops(selection)
+    spans = [drop.span for drop in drops]
     losses: defaultdict[Cause, list[Loss]] = defaultdict(list)
     for group in groups:
         losses[group.cause].append(group.loss)
-    findings = [conversation_finding(selection, g, drops) for g in groups if g.drop is None]
-    for finding, unexplained in _patterns(selection, shortfalls, groups):
+    findings = [conversation_finding(selection, g, spans) for g in groups if g.drop is None]
+    for finding, unexplained in _patterns(selection, drops, groups):
         findings.append(finding)
         if unexplained:
             losses[finding.cause].append(unexplained)
@@ -42,6 +43,7 @@ def find_misses(selection: Selection) -> Misses:
     causes = {cause: Loss.total(parts) for cause, parts in losses.items()}
     rank = _ranking(causes.values())
     findings.sort(key=lambda finding: (rank(finding.cause, finding.loss), finding.title))
+    findings[:_LOOKED_INTO] = [with_changes(selection, top) for top in findings[:_LOOKED_INTO]]
     causes = dict(sorted(causes.items(), key=lambda item: (rank(*item), item[0])))
     [rows] = selection.records(
         f"""
@@ -62,40 +64,41 @@ def find_misses(selection: Selection) -> Misses:
     )
 
 
-def _real_drops(selection: Selection) -> tuple[list[Shortfall], list[MissGroup]]:
-    """The drops that lose tokens in the window, and conversations' misses in and out of them."""
-    found = [each for drop in find_drops(selection) if (each := shortfall_in(selection, drop))]
-    groups = miss_groups(selection, [each.drop for each in found])
-    real = [
-        each
-        for each in found
-        if not _unexplained(each.loss, Loss.total(g.loss for g in groups if g.drop == each.drop))
-        or not conversations_hit(selection, each.drop)
+def _real_drops(selection: Selection) -> tuple[list[Drop], list[MissGroup]]:
+    """The drops, and conversations' misses in and out of them."""
+    found = find_drops(selection)
+    groups = miss_groups(selection, [drop.span for drop in found])
+    doubtful = [
+        drop.span
+        for drop in found
+        if _unexplained(drop.loss, Loss.total(g.loss for g in groups if g.drop == drop.span))
     ]
-    return real, groups if real == found else miss_groups(selection, [each.drop for each in real])
+    harmless = in_working_conversations(selection, doubtful)
+    real = [drop for drop in found if drop.span not in harmless]
+    return real, miss_groups(selection, [drop.span for drop in real]) if harmless else groups
 
 
 def _patterns(
-    selection: Selection, shortfalls: Sequence[Shortfall], groups: Sequence[MissGroup]
+    selection: Selection, drops: Sequence[Drop], groups: Sequence[MissGroup]
 ) -> Iterator[tuple[Finding, Loss | None]]:
     """Each finding, with the part of its loss that no conversation's miss holds."""
-    for drop, loss, rate in shortfalls:
-        inside = [group for group in groups if group.drop == drop]
+    for span, loss, rate in drops:
+        inside = [group for group in groups if group.drop == span]
         exact = Loss.total(group.loss for group in inside)
         if rest := _unexplained(loss, exact):
-            yield drop_finding(selection, drop, Loss.total([exact, rest]), rate, None), rest
+            yield drop_finding(selection, span, Loss.total([exact, rest]), rate, None), rest
         elif inside:
             main = max(inside, key=lambda group: group.loss.missed_tokens).cause
-            yield drop_finding(selection, drop, exact, rate, main), None
+            yield drop_finding(selection, span, exact, rate, main), None
 
-    drops = [shortfall.drop for shortfall in shortfalls]
+    spans = [drop.span for drop in drops]
     outside: defaultdict[Route, list[Loss]] = defaultdict(list)
     for group in groups:
         if group.drop is None:
             outside[group.route].append(group.loss)
-    for fault in standing_faults(selection, drops):
+    for fault in standing_faults(selection, spans):
         if unexplained := _unexplained(fault.loss, Loss.total(outside[fault.route])):
-            yield fault_finding(selection, replace(fault, loss=unexplained), drops), unexplained
+            yield fault_finding(selection, replace(fault, loss=unexplained), spans), unexplained
 
 
 def _unexplained(pattern: Loss, exact: Loss) -> Loss | None:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from cachemeter.common.errors import InputError, quoted
 from cachemeter.common.formatting import count, money
 from cachemeter.logs.misses.causes import Cause
-from cachemeter.logs.misses.drops import Drop, which_drop
 from cachemeter.logs.misses.results import Loss, Route
+from cachemeter.logs.misses.spans import Span, with_spans
 from cachemeter.logs.misses.tables import ensure_tables
 from cachemeter.logs.misses.terms import IN_CONVERSATION, LOSS
 from cachemeter.logs.queries.clock import in_zone
@@ -32,7 +32,7 @@ _WORST_FIRST = "cost_usd DESC NULLS LAST, missed_tokens DESC, row_id"
 class MissGroup:
     cause: Cause
     route: Route
-    drop: Drop | None
+    drop: Span | None
     """The drop that these misses fall in."""
     loss: Loss
     median_pause_seconds: float | None
@@ -41,15 +41,15 @@ class MissGroup:
     within_long_lifetime: int
 
 
-def miss_groups(selection: Selection, drops: Sequence[Drop]) -> list[MissGroup]:
-    in_drop, parameters = which_drop(drops)
+def miss_groups(selection: Selection, drops: Sequence[Span]) -> list[MissGroup]:
+    source, parameters = with_spans(drops)
     rows = selection.records(
         f"""
-        SELECT cause, key_id, model, {in_drop} AS in_drop, count(*) AS requests, {LOSS},
+        SELECT cause, key_id, model, span, count(*) AS requests, {LOSS},
                quantile_disc(pause_seconds, 0.5) AS pause, mode(lifetime_seconds) AS lifetime,
                bool_or(lifetime_assumed) AS assumed,
                count(*) FILTER (within_long_lifetime) AS within
-        FROM {_selected(selection)} GROUP BY ALL
+        FROM {_selected(selection, source)} GROUP BY ALL
         """,
         parameters,
     )
@@ -57,7 +57,7 @@ def miss_groups(selection: Selection, drops: Sequence[Drop]) -> list[MissGroup]:
         MissGroup(
             Cause(row["cause"]),
             Route(row["key_id"], row["model"]),
-            None if row["in_drop"] is None else drops[row["in_drop"]],
+            None if row["span"] is None else drops[row["span"]],
             Loss.of(row),
             row["pause"],
             row["lifetime"],
@@ -173,5 +173,5 @@ def _rows(rows: list[dict[str, Any]], columns: tuple[str, ...], selection: Selec
     return Rows(rows, columns, max(totals, default=0), selection.window)
 
 
-def _selected(selection: Selection) -> str:
-    return f"misses JOIN (FROM requests WHERE {selection.where}) USING (row_id)"
+def _selected(selection: Selection, source: str = "requests") -> str:
+    return f"misses JOIN (FROM {source} WHERE {selection.where}) USING (row_id)"

@@ -1,140 +1,111 @@
 """The moment that a key's hit rate on a model dropped, and what that has cost."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from cachemeter.logs.misses.results import Loss, Route
-from cachemeter.logs.misses.stretches import LEAST_FALL, Block, Stretch, low_stretches
+from cachemeter.logs.misses.spans import Span, with_spans
+from cachemeter.logs.misses.stretches import LEAST_FALL, Block, low_stretches
 from cachemeter.logs.misses.tables import SHORTEST_LIFETIME_SECONDS
-from cachemeter.logs.misses.terms import LOSS, MISS_COST, REPORTS_CACHE, REQUESTS, on_route
+from cachemeter.logs.misses.terms import LOSS, MISS_COST, REPORTS_CACHE, REQUESTS
+from cachemeter.logs.queries.clock import TICK
 from cachemeter.logs.queries.selection import Selection
 
 MOST_ROUTES = 300
 _BLOCKS = 360
 # A bucket that does not count its requests is enough evidence to stand alone.
 _UNCOUNTED_BUCKET = 10
-_NEIGHBOURS = 20
-# Longer values are no release's name, and could be a prompt.
-_LONGEST_LABEL = 40
 
 
-@dataclass(frozen=True)
-class Drop:
-    route: Route
-    since: datetime
-    until: datetime | None
-    """None when the rate has not recovered."""
-    usual_rate: float
-    rate: float
-
-    def condition(self, name: str) -> tuple[str, dict[str, object]]:
-        sql, parameters = on_route(self.route, name)
-        sql += f" AND timestamp >= ${name}_since"
-        if self.until:
-            sql += f" AND timestamp < ${name}_until"
-        return sql, parameters | {f"{name}_since": self.since, f"{name}_until": self.until}
-
-
-class Shortfall(NamedTuple):
-    drop: Drop
+class Drop(NamedTuple):
+    span: Span
+    """Its rate is the usual one from before."""
     loss: Loss
     hit_rate: float
+    """Like the loss, within the window."""
 
 
-def which_drop(drops: Sequence[Drop]) -> tuple[str, dict[str, object]]:
-    """SQL for the position of the drop that a row falls in, or NULL."""
-    cases = [drop.condition(f"drop_{position}") for position, drop in enumerate(drops)]
-    whens = " ".join(f"WHEN {sql} THEN {position}" for position, (sql, _) in enumerate(cases))
-    parameters = {name: value for _, bound in cases for name, value in bound.items()}
-    return f"(CASE {whens} END)" if cases else "NULL::INTEGER", parameters
-
-
-def find_drops(selection: Selection) -> Iterator[Drop]:
+def find_drops(selection: Selection) -> list[Drop]:
     """Searches outside the window too, since a drop from before it still costs money in it."""
-    for route, blocks in _series(selection).items():
-        for stretch in low_stretches(blocks, SHORTEST_LIFETIME_SECONDS):
-            since = _edge(selection, route, blocks, stretch, falling=True)
-            recovered = stretch.end < len(blocks)
-            until = _edge(selection, route, blocks, stretch, falling=False) if recovered else None
-            yield Drop(route, since, until, stretch.usual_rate, stretch.rate)
-
-
-def shortfall_in(selection: Selection, drop: Drop) -> Shortfall | None:
-    """The reads short of the usual rate within the window, unless the rate is sound there."""
-    inside, parameters = drop.condition("drop")
-    [row] = selection.records(
+    spans = _low_spans(selection)
+    if not spans:
+        return []
+    source, parameters = with_spans(spans)
+    rows = selection.records(
         f"""
         WITH by_price AS (
-            SELECT input_rate, cache_read_rate, cache_write_rate, cache_write_long_rate,
-                   {REQUESTS} AS requests,
+            SELECT span, span_rate, input_rate, cache_read_rate, cache_write_rate,
+                   cache_write_long_rate, {REQUESTS} AS requests,
                    sum(input_tokens) AS input, sum(cache_read_tokens) AS read,
                    sum(cache_write_tokens) AS cache_write_tokens,
                    sum(cache_write_long_tokens) AS cache_write_long_tokens
-            FROM requests WHERE {selection.where} AND {inside} AND {REPORTS_CACHE} GROUP BY ALL
+            FROM {source} WHERE {selection.where} AND span IS NOT NULL AND {REPORTS_CACHE}
+            GROUP BY ALL
         )
-        SELECT {REQUESTS} AS requests, {LOSS}, sum(read) / sum(input) AS hit_rate
+        SELECT span, {REQUESTS} AS requests, {LOSS}, sum(read) / sum(input) AS hit_rate
         FROM (
-            SELECT *, greatest(0, round($usual_rate * input - read)) AS missed_tokens,
+            SELECT *, greatest(0, round(span_rate * input - read)) AS missed_tokens,
                    {MISS_COST} AS cost_usd
             FROM by_price
         )
-        """,
-        parameters | {"usual_rate": drop.usual_rate},
-    )
-    is_low = row["hit_rate"] is not None and row["hit_rate"] < drop.usual_rate - LEAST_FALL / 2
-    return Shortfall(drop, Loss.of(row), row["hit_rate"]) if is_low else None
-
-
-def conversations_hit(selection: Selection, drop: Drop) -> bool:
-    """Whether its rows are conversations that do hit, whose rate is low because they are short."""
-    inside, parameters = drop.condition("drop")
-    [row] = selection.records(
-        f"""
-        SELECT count(*) AS rows, count(*) FILTER (cache_read_tokens > 0) AS hits,
-               count(conversation_id) - count(DISTINCT hash(conversation_id, thread_id))
-                   FILTER (conversation_id IS NOT NULL) AS follow_ups
-        FROM requests WHERE {selection.matches} AND {inside} AND {REPORTS_CACHE}
+        GROUP BY span, span_rate HAVING hit_rate < span_rate - {LEAST_FALL / 2} ORDER BY span
         """,
         parameters,
     )
-    return bool(row["rows"] / 3 <= row["follow_ups"] <= row["hits"] * 2)
+    return [Drop(spans[row["span"]], Loss.of(row), row["hit_rate"]) for row in rows]
 
 
-def changes_at(selection: Selection, drop: Drop) -> list[tuple[str, str, str]]:
-    """Each label that had one value just before the drop and another just after it."""
-    route, parameters = on_route(drop.route)
-    side = f"""
-        SELECT timestamp >= $since AS is_after, client, upstream_model, provider, region, metadata
-        FROM requests WHERE {selection.matches} AND {route} AND timestamp
-    """
+def in_working_conversations(selection: Selection, spans: Sequence[Span]) -> set[Span]:
+    """The spans whose rows are conversations that do hit, and may only be short."""
+    if not (spans and selection.profile.has("conversation_id")):
+        return set()
+    source, parameters = with_spans(spans)
     rows = selection.records(
         f"""
-        WITH near AS (
-            ({side} < $since ORDER BY timestamp DESC LIMIT {_NEIGHBOURS})
-            UNION ALL ({side} >= $since ORDER BY timestamp LIMIT {_NEIGHBOURS})
-        ),
-        labels AS (
-            SELECT is_after, key AS name, value ->> '$' AS value
-            FROM near, json_each(json_merge_patch(coalesce(metadata, '{{}}'), json_object(
-                'client', client, 'upstream model', upstream_model,
-                'provider', provider, 'region', region
-            )))
-        ),
-        commonest AS (
-            SELECT * FROM labels WHERE greatest(length(name), length(value)) <= {_LONGEST_LABEL}
-            GROUP BY ALL HAVING count(*) >= {_NEIGHBOURS} * 0.8
+        WITH threads AS (
+            SELECT span, count(*) AS rows, count_if(cache_read_tokens > 0) AS hits,
+                   greatest(0, count(conversation_id) - 1) AS follow_ups
+            FROM {source} WHERE {selection.matches} AND span IS NOT NULL AND {REPORTS_CACHE}
+            GROUP BY span, conversation_id, thread_id
         )
-        SELECT name, before.value AS before, after.value AS after
-        FROM commonest AS before JOIN commonest AS after USING (name)
-        WHERE after.is_after AND NOT before.is_after AND before.value <> after.value
-        ORDER BY name LIMIT 3
+        SELECT span FROM threads GROUP BY span
+        HAVING sum(follow_ups) BETWEEN sum(rows) / 3 AND sum(hits) * 2
         """,
-        parameters | {"since": drop.since},
+        parameters,
     )
-    return [(row["name"], row["before"], row["after"]) for row in rows]
+    return {spans[row["span"]] for row in rows}
+
+
+def _low_spans(selection: Selection) -> list[Span]:
+    found = [
+        (route, blocks, stretch)
+        for route, blocks in _series(selection).items()
+        for stretch in low_stretches(blocks, SHORTEST_LIFETIME_SECONDS)
+    ]
+    # The blocks on both sides of each end of a stretch hold the request at which it turned.
+    edges = {
+        (route, at): Span(
+            route,
+            blocks[at - 1].first + TICK,
+            blocks[at].last + TICK,
+            (low.usual_rate + rate) / 2,
+        )
+        for route, blocks, low in found
+        for at, rate in ((low.start, low.first_rate), (low.end, low.last_rate))
+        if at < len(blocks)
+    }
+    turns = dict(zip(edges, _turning_points(selection, list(edges.values())), strict=True))
+    return [
+        Span(
+            route,
+            turns[route, low.start].falls,
+            turns[route, low.end].rises if low.end < len(blocks) else None,
+            low.usual_rate,
+        )
+        for route, blocks, low in found
+    ]
 
 
 def _series(selection: Selection) -> dict[Route, list[Block]]:
@@ -169,27 +140,30 @@ def _series(selection: Selection) -> dict[Route, list[Block]]:
     return series
 
 
-def _edge(
-    selection: Selection, route: Route, blocks: list[Block], stretch: Stretch, *, falling: bool
-) -> datetime:
-    """The first request at the new level, looked for in the blocks around one end of a stretch."""
-    boundary = stretch.start if falling else stretch.end
-    middle = (stretch.start + stretch.end) // 2
-    first = blocks[boundary - 1 if falling else max(boundary - 1, middle)].first
-    last = blocks[boundary].last
-    sql, parameters = on_route(route)
-    [row] = selection.records(
+class _Turn(NamedTuple):
+    falls: datetime
+    rises: datetime
+
+
+def _turning_points(selection: Selection, spans: Sequence[Span]) -> list[_Turn]:
+    """The moments from which each span's rows lie furthest below its rate, and above it."""
+    if not spans:
+        return []
+    source, parameters = with_spans(spans)
+    rows = selection.records(
         f"""
-        SELECT timestamp, sum(sum($threshold * input_tokens - cache_read_tokens))
-                          OVER (ORDER BY timestamp DESC) AS shortfall_from_here
-        FROM requests
-        WHERE {selection.matches} AND {sql} AND {REPORTS_CACHE}
-          AND timestamp > $first AND timestamp <= $last
-        GROUP BY timestamp
-        ORDER BY shortfall_from_here {"DESC" if falling else "ASC"}, timestamp LIMIT 1
+        WITH moments AS (
+            SELECT span, timestamp, sum(sum(span_rate * input_tokens - cache_read_tokens))
+                       OVER (PARTITION BY span ORDER BY timestamp DESC) AS shortfall_from_here
+            FROM {source}
+            WHERE {selection.matches} AND span IS NOT NULL AND {REPORTS_CACHE}
+              AND timestamp >= $earliest
+            GROUP BY span, timestamp
+        )
+        SELECT arg_max(timestamp, shortfall_from_here) AS falls,
+               arg_min(timestamp, shortfall_from_here) AS rises
+        FROM moments GROUP BY span ORDER BY span
         """,
-        parameters
-        | {"threshold": (stretch.usual_rate + stretch.rate) / 2, "first": first, "last": last},
+        parameters | {"earliest": min(span.since for span in spans)},
     )
-    moment: datetime = row["timestamp"]
-    return moment
+    return [_Turn(**row) for row in rows]

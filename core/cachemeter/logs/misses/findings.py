@@ -1,15 +1,17 @@
 """Each loss put into words, with the filters that lead to its rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from cachemeter.common.formatting import count, counted, duration, percent
 from cachemeter.logs.misses.causes import Cause
+from cachemeter.logs.misses.changes import changes_at
 from cachemeter.logs.misses.conversations import MissGroup
-from cachemeter.logs.misses.drops import Drop, changes_at, which_drop
 from cachemeter.logs.misses.results import Finding, Loss, Route
+from cachemeter.logs.misses.spans import Span, outside
 from cachemeter.logs.misses.standing import Fault
-from cachemeter.logs.queries.clock import in_zone
+from cachemeter.logs.queries.clock import in_zone, to_utc
 from cachemeter.logs.queries.dimensions import DIMENSIONS
 from cachemeter.logs.queries.filters import FilterOptions, Subset
 from cachemeter.logs.queries.selection import Selection
@@ -23,12 +25,12 @@ _WHAT_HAPPENED = {
 
 
 def drop_finding(
-    selection: Selection, drop: Drop, loss: Loss, rate: float, commonest: Cause | None
+    selection: Selection, drop: Span, loss: Loss, rate: float, commonest: Cause | None
 ) -> Finding:
     zone = selection.window.zone
     since, until = in_zone(drop.since, zone), drop.until and in_zone(drop.until, zone)
     title = (
-        f"{_owner(selection, drop.route)}: hit rate fell from {percent(drop.usual_rate, 0)} "
+        f"{_owner(selection, drop.route)}: hit rate fell from {percent(drop.rate, 0)} "
         f"to {percent(rate, 0)} on {_moment(since)}"
     )
     span = f"until it recovered on {_moment(until)}" if until else "since then"
@@ -43,10 +45,6 @@ def drop_finding(
             f"{_requests(loss)}{_on_model(drop.route)} missed {count(loss.missed_tokens)} tokens "
             f"{span}. The main cause: {commonest.label.lower()}."
         ]
-    sentences += [
-        f"At that moment {name} changed from {before} to {after}."
-        for name, before, after in changes_at(selection, drop)
-    ]
     window = selection.window
     filters = _filters(drop.route)
     filters["start"] = in_zone(max(drop.since, window.start or drop.since), zone)
@@ -61,11 +59,11 @@ def drop_finding(
         filters,
         since,
         until,
-        {"hit_rate_before": drop.usual_rate, "hit_rate": rate},
+        {"hit_rate_before": drop.rate, "hit_rate": rate},
     )
 
 
-def conversation_finding(selection: Selection, group: MissGroup, drops: Sequence[Drop]) -> Finding:
+def conversation_finding(selection: Selection, group: MissGroup, drops: Sequence[Span]) -> Finding:
     cause, loss = group.cause, group.loss
     subject = f"{_requests(loss)}{_on_model(group.route)}"
     missed = f"missed {count(loss.missed_tokens)} tokens"
@@ -80,13 +78,13 @@ def conversation_finding(selection: Selection, group: MissGroup, drops: Sequence
             detail += f" The long lifetime would have covered {percent(covered, 0)} of them."
     else:
         detail = f"{subject} {_WHAT_HAPPENED[cause]}, and {missed}."
-    in_drop, parameters = which_drop([drop for drop in drops if drop.route == group.route])
-    rows = f"row_id IN (SELECT row_id FROM misses WHERE cause = '{cause}') AND {in_drop} IS NULL"
-    filters = _filters(group.route, cause.label, rows, parameters)
+    rows = [f"row_id IN (SELECT row_id FROM misses WHERE cause = '{cause}')"]
+    rows += outside(drop for drop in drops if drop.route == group.route)
+    filters = _filters(group.route, cause.label, rows)
     return Finding(cause, group.route, loss, _title(selection, group.route, cause), detail, filters)
 
 
-def fault_finding(selection: Selection, fault: Fault, drops: Sequence[Drop]) -> Finding:
+def fault_finding(selection: Selection, fault: Fault, drops: Sequence[Span]) -> Finding:
     figures, route = fault.figures, fault.route
     hit_rate = percent(figures["hit_rate"])
     if fault.cause is Cause.NEVER_HIT:
@@ -107,20 +105,24 @@ def fault_finding(selection: Selection, fault: Fault, drops: Sequence[Drop]) -> 
             f"{'no rate' if needed is None else percent(needed)} would pay for the writes. "
             "The loss is what caching cost over not caching."
         )
-    in_drop, parameters = which_drop([drop for drop in drops if drop.route == route])
-    filters = _filters(
-        route, "Outside the drop", f"{in_drop} IS NULL" if parameters else "", parameters
-    )
+    filters = _filters(route, "Outside the drop", outside(d for d in drops if d.route == route))
     title = _title(selection, route, fault.cause)
     return Finding(fault.cause, route, fault.loss, title, detail, filters, figures=figures)
 
 
-def _filters(
-    route: Route, label: str = "", sql: str = "", parameters: Mapping[str, object] = {}
-) -> FilterOptions:
+def with_changes(selection: Selection, finding: Finding) -> Finding:
+    """A drop's finding, with what else changed at its moment."""
+    if finding.since is None:
+        return finding
+    changes = changes_at(selection, finding.route, to_utc(finding.since, selection.window.zone))
+    said = (f"At that moment {name} changed from {old} to {new}." for name, old, new in changes)
+    return replace(finding, detail=" ".join([finding.detail, *said]))
+
+
+def _filters(route: Route, label: str = "", conditions: Sequence[str] = ()) -> FilterOptions:
     filters: FilterOptions = {"where": {"key": route.key_id, "model": route.model}}
-    if sql:
-        filters["subset"] = Subset(label, sql, tuple(parameters.items()))
+    if conditions:
+        filters["subset"] = Subset(label, " AND ".join(conditions))
     return filters
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from cachemeter.estimates.break_even import cache_break_even
 from cachemeter.logs.misses.causes import Cause
-from cachemeter.logs.misses.drops import Drop, which_drop
 from cachemeter.logs.misses.results import Loss, Route
+from cachemeter.logs.misses.spans import Span, with_spans
 from cachemeter.logs.misses.terms import REPORTS_CACHE, REQUESTS, RULE_NAME, WRITTEN, billed
 from cachemeter.logs.queries.selection import Selection
 
@@ -26,9 +26,9 @@ class Fault:
     figures: Mapping[str, float | None] = field(default_factory=dict)
 
 
-def standing_faults(selection: Selection, drops: Sequence[Drop]) -> Iterator[Fault]:
+def standing_faults(selection: Selection, drops: Sequence[Span]) -> Iterator[Fault]:
     """At most one for a route. The rows of a drop are already accounted for."""
-    in_drop, parameters = which_drop(drops)
+    source, parameters = with_spans(drops)
     write_cost = (
         f"{billed('cache_write_tokens', 'cache_write_rate')} "
         f"+ {billed('cache_write_long_tokens', 'cache_write_long_rate')}"
@@ -45,8 +45,8 @@ def standing_faults(selection: Selection, drops: Sequence[Drop]) -> Iterator[Fau
                    sum(input_tokens) AS input_tokens, sum(cache_read_tokens) AS read,
                    sum(cache_write_tokens) AS cache_write_tokens,
                    sum(cache_write_long_tokens) AS cache_write_long_tokens
-            FROM requests JOIN cache_rules ON rule_name = {RULE_NAME}
-            WHERE {selection.where} AND {REPORTS_CACHE} AND {in_drop} IS NULL
+            FROM {source} JOIN cache_rules ON rule_name = {RULE_NAME}
+            WHERE {selection.where} AND {REPORTS_CACHE} AND span IS NULL
             GROUP BY ALL
         ),
         priced AS (

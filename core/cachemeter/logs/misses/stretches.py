@@ -29,7 +29,9 @@ class Stretch:
     end: int
     """Positions in the series; the end is exclusive."""
     usual_rate: float
-    rate: float
+    first_rate: float
+    last_rate: float
+    """Of its first and last quarters, which differ where it fell in steps."""
 
 
 def hit_rate(blocks: Sequence[Block]) -> float:
@@ -47,7 +49,9 @@ def low_stretches(blocks: Sequence[Block], lifetime_seconds: float) -> list[Stre
         usual = [blocks[i] for i in earlier if not any(i in other for other in lows)]
         inside = blocks[low.start : low.stop]
         if _is_loss(usual, inside, lifetime_seconds):
-            found.append(Stretch(low.start, low.stop, hit_rate(usual), hit_rate(inside)))
+            quarter = math.ceil(len(inside) / 4)
+            rates = map(hit_rate, (usual, inside[:quarter], inside[-quarter:]))
+            found.append(Stretch(low.start, low.stop, *rates))
     return found
 
 

@@ -44,8 +44,8 @@ LOSS = """
 """
 
 
-def on_route(route: Route, name: str = "route") -> tuple[str, dict[str, object]]:
-    """A condition, and its parameters, whose names begin with `name`."""
-    values = {"key_id": route.key_id, "model": route.model}
-    tests = (f"{c} IS NULL" if v is None else f"{c} = ${name}_{c}" for c, v in values.items())
-    return " AND ".join(tests), {f"{name}_{c}": v for c, v in values.items() if v is not None}
+def on_route(route: Route) -> tuple[str, dict[str, object]]:
+    """A condition and its parameters."""
+    values: dict[str, object] = {"key_id": route.key_id, "model": route.model}
+    tests = (f"{c} IS NULL" if value is None else f"{c} = ${c}" for c, value in values.items())
+    return " AND ".join(tests), values

@@ -96,6 +96,10 @@ def _serve(
                 case "start", _:
                     timer.start()
                     reply = job
+                case "empty", columns:
+                    reply = selection.profile.missing(
+                        *(name for name in columns if name in COLUMNS)
+                    )
                 case "open", columns:
                     names = ", ".join(map(identifier, columns))
                     cursor = cursors.enter_context(selection.store.connection.cursor())

@@ -3,8 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Callable, Collection, Iterator
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, Protocol
 
 import duckdb
 
@@ -21,8 +21,15 @@ _NO_FILES = "A query can read the table `requests`, but no file and no address."
 _TABLE_FUNCTIONS = {"generate_series", "json_each", "json_tree", "range", "unnest"}
 
 
-def answer(query: str, rows_with: Callable[[list[str]], object], limits: Limits) -> SqlResult:
-    """`rows_with` takes column names, and gives the rows as a source of Arrow streams."""
+class Parent(Protocol):
+    def rows(self, columns: list[str]) -> object:
+        """A source of Arrow streams."""
+
+    def empty(self, columns: list[str]) -> list[str]:
+        """Those in which no row has a value."""
+
+
+def answer(query: str, parent: Parent, limits: Limits) -> SqlResult:
     config: dict[str, Any] = {
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
@@ -40,9 +47,10 @@ def answer(query: str, rows_with: Callable[[list[str]], object], limits: Limits)
     """)
     try:
         _check(connection, query)
-        _offer(connection, rows_with(list(TYPES)), TYPES)
+        query = _without_semicolons(query)
+        _offer(connection, parent, list(TYPES), [])
         needed = _columns_read(connection, query)
-        _offer(connection, rows_with(needed), needed)
+        _offer(connection, parent, needed, parent.empty(needed[1:]))
         return fetch(connection, query, int(limits.rows))
     except duckdb.Error as error:
         raise _explain(error, limits) from None
@@ -71,11 +79,24 @@ def _check(connection: duckdb.DuckDBPyConnection, query: str) -> None:
                 raise InputError(f"{quoted(name)} is not available. {_NO_FILES}")
 
 
-def _offer(connection: duckdb.DuckDBPyConnection, rows: object, columns: Collection[str]) -> None:
+def _without_semicolons(query: str) -> str:
+    """So that the statement can stand inside another."""
+    text = bytearray(query.encode())
+    for offset, _ in duckdb.tokenize(query):
+        if text[offset] == ord(";"):
+            text[offset] = ord(" ")
+    return text.decode()
+
+
+def _offer(
+    connection: duckdb.DuckDBPyConnection, parent: Parent, needed: list[str], empty: list[str]
+) -> None:
+    streamed = [name for name in needed if name not in empty]
+    sources = {name: identifier(name) for name in streamed} | dict.fromkeys(empty, "NULL")
     # Should a column be left out wrongly, the query fails, and does not read it as NULL.
     absent = "error('A column of requests was not loaded.')"
-    values = {n: f"{identifier(n) if n in columns else absent}::{t}" for n, t in TYPES.items()}
-    connection.register("streamed_rows", rows)
+    values = {name: f"{sources.get(name, absent)}::{kind}" for name, kind in TYPES.items()}
+    connection.register("streamed_rows", parent.rows(streamed))
     connection.execute(
         f"CREATE OR REPLACE VIEW requests AS SELECT {select_list(values)} FROM streamed_rows"
     )

@@ -36,6 +36,14 @@ class _Rows:
         return pa.RecordBatchReader.from_batches(schema, batches()).__arrow_c_stream__()
 
 
+class _Parent:
+    def rows(self, columns: list[str]) -> _Rows:
+        return _Rows(columns)
+
+    def empty(self, columns: list[str]) -> list[str]:
+        return list(_ask("empty", columns))
+
+
 def _ask(verb: str, argument: object) -> Any:
     with _pipe_in_use:
         pickle.dump((verb, argument), sys.stdout.buffer)
@@ -64,7 +72,7 @@ def main() -> None:
     _restrict(limits)
     outcome: object
     try:
-        outcome = answer(query, _Rows, limits)
+        outcome = answer(query, _Parent(), limits)
     except InputError as error:
         outcome = error
     _ask("finish", outcome)
