@@ -4,11 +4,11 @@ One response is several rows whose output grows, and a resumed session repeats e
 a new file. All share the message's id, and the one with the most output is kept.
 """
 
-from cachemeter.logs.formats.base import FLAG, NUMBER, TEXT, TIME, Format, Record
+from cachemeter.logs.formats.base import FLAG, NUMBER, TEXT, TIME, Format, Record, Shape
 from cachemeter.logs.formats.usage.anthropic import ANTHROPIC, per_call, with_side_calls
 from cachemeter.logs.sql import select_list
 
-_MESSAGE = {"id": TEXT, "model": TEXT, "stop_reason": TEXT, "usage": ANTHROPIC.shape}
+_MESSAGE: Shape = {"id": TEXT, "model": TEXT, "stop_reason": TEXT, "usage": ANTHROPIC.shape}
 # Exact spellings, since many tables have a session id. The last three are the other files that
 # lie among the transcripts.
 _MARKS = (

@@ -87,7 +87,11 @@ FORMAT = Format(
             ) AS details
             FROM observations
         ), parted AS (
-            SELECT *, {struct(_NAMED_PARTS)} AS part FROM detailed
+            SELECT *, {struct(_NAMED_PARTS)} AS part, list_sum([
+                try_cast(entry.value AS DOUBLE) FOR entry IN map_entries(details)
+                IF entry.key NOT IN {literals(" ".join(_PARTS.values()).split())}
+            ]) AS unknown
+            FROM detailed
         ), counted AS (
             SELECT *, {select_list(_WRITES)},
                 coalesce(part.input, promptTokens, inputUsage) AS input,
@@ -143,9 +147,9 @@ FORMAT = Format(
             CASE WHEN has_tokens THEN total END AS total_tokens,
             coalesce(part.reasoning_apart, part.reasoning_within) AS reasoning_tokens,
             {quantities(_UNITS)} AS units,
-            CASE WHEN has_tokens AND added IS NULL
-                AND total > input + reads + writes + heard + coalesce(output, 0) + more_output
-                THEN 'Its total holds tokens of no known class.' END AS usage_fault,
+            CASE WHEN has_tokens AND added IS NULL AND (unknown > 0
+                OR total > input + reads + writes + heard + coalesce(output, 0) + more_output)
+                THEN 'It holds tokens of no known class.' END AS usage_fault,
             nullif(coalesce(
                 totalCost, try_cast({decoded("costDetails")} ->> 'total' AS DOUBLE)
             ), 0) AS reported_cost,

@@ -100,9 +100,9 @@ def _price_reason(cell: Cell, ratio: float | None) -> Reason | None:
             "rate_difference",
             f"{percent(abs(ratio - 1), 0)} {'above' if ratio > 1 else 'below'}",
         )
-    classes = cell.by_class().items()
-    differing = [name for name, (ours, theirs) in classes if abs(theirs - ours) > cell.tolerance]
-    if len(differing) == 1:
+    used = {name: sides for name, sides in cell.by_class().items() if max(sides) > cell.tolerance}
+    differing = [name for name, (a, b) in used.items() if abs(a - b) > cell.tolerance]
+    if len(differing) == 1 < len(used):
         return "token_class", differing[0] + ("" if differing[0].endswith("s") else " tokens")
     return None
 

@@ -163,7 +163,7 @@ def _covered(
     sellers = {charge.model: charge.provider for charge in charges if charge.model}
     kept, left_out = [], defaultdict(list)
     for part in usage:
-        vendor = part.vendor or sellers.get(part.model)
+        vendor = part.vendor or sellers.get(part.model or "")
         if None not in spans and (part.is_resold or vendor not in spans):
             left_out["is another provider's"].append(part)
         elif not (span := spans.get(vendor, spans.get(None))):

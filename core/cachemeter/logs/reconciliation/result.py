@@ -86,8 +86,8 @@ class Reconciliation:
         for line in self.lines:
             groups[(line.day, None) if by == "day" else (None, line.model)].append(line)
         summed = [
-            Line(*key, total(n.computed for n in lines), total(n.billed for n in lines))
-            for key, lines in groups.items()
+            Line(day, model, total(n.computed for n in lines), total(n.billed for n in lines))
+            for (day, model), lines in groups.items()
         ]
         return (
             summed if by == "day" else sorted(summed, key=lambda n: -abs(n.gap or n.computed or 0))

@@ -1,5 +1,7 @@
 """Responses as providers return them, in any mix: whole, batched, streamed or usage alone."""
 
+from collections.abc import Callable
+
 from cachemeter.logs.formats.base import JSON, Format, Record
 from cachemeter.logs.formats.responses import bodies, context, streams
 from cachemeter.logs.formats.usage.anthropic import per_call
@@ -60,12 +62,12 @@ _COLUMNS = {
         WHEN coalesce(usage_json::VARCHAR, id, model, error, outcome, status::VARCHAR) IS NULL
             THEN 'other'
     END""",
-    "rejection": f"coalesce({GARBLED}, {streams.NEEDS_LINES})",
+    "rejection": f"coalesce({GARBLED}, misplaced)",
 }
 
 
-def _sql(records: str) -> str:
-    rows = with_usage(streams.folded(bodies.unwrapped(records, context.LOGGED)))
+def _sql(records: str, arranged: Callable[[str], str] = streams.in_any_order) -> str:
+    rows = with_usage(arranged(bodies.unwrapped(records, context.LOGGED)))
     return f"SELECT file_id, line, {select_list(per_call(_COLUMNS))} FROM ({rows})"
 
 
@@ -96,12 +98,24 @@ def _is_bare_usage(record: Record) -> bool:
 _SHAPE = {**bodies.SHAPE, **context.SHAPE}
 _BODIES = ("request", "request_body", "messages")
 _AS_USAGE = ", ".join(f"'{name}', {identifier(name)}" for name in SHAPE)
-_SQL = _sql("records")
 
 FORMATS = [
-    Format("streams", streams.is_event, _SHAPE, _SQL, ordered=True, priority=-1),
     Format(
-        "responses", _is_response, _SHAPE, _SQL, ("data", "responses"), bodies=_BODIES, priority=-2
+        "streams",
+        streams.is_event,
+        _SHAPE,
+        _sql("records", streams.folded),
+        ordered=True,
+        priority=-1,
+    ),
+    Format(
+        "responses",
+        _is_response,
+        _SHAPE,
+        _sql("records"),
+        ("data", "responses"),
+        bodies=_BODIES,
+        priority=-2,
     ),
     Format(
         "usage",

@@ -9,7 +9,14 @@ _BODY: dict[str, Shape] = {
     **dict.fromkeys(("usage", "usageMetadata", "usage_metadata", "error"), JSON),
     "stop_reason": TEXT,
     "choices": [{"finish_reason": TEXT}],
-    "candidates": [{"finishReason": TEXT, "finish_reason": TEXT}],
+    "candidates": [
+        {
+            **dict.fromkeys(("finishReason", "finish_reason"), TEXT),
+            "groundingMetadata": {"webSearchQueries": [TEXT]},
+            "grounding_metadata": {"web_search_queries": [TEXT]},
+        }
+    ],
+    "output": [{"type": TEXT, "action": {"type": TEXT}}],
 }
 _MESSAGE: dict[str, Shape] = {"id": TEXT, "model": TEXT, "stop_reason": TEXT, "usage": JSON}
 
@@ -52,9 +59,35 @@ def _described(error: str) -> str:
     END"""
 
 
+def _with_searches(usage: str, model: str) -> str:
+    """OpenAI and Gemini charge for searches, but list them in the answer and not in its usage."""
+    calls = f"""[
+        item.type FOR item IN {_found("output")} IF coalesce(item.action.type, 'search') = 'search'
+    ]"""
+    queries = _found(
+        "candidates",
+        read="""len(coalesce({0}[1].groundingMetadata.webSearchQueries,
+            {0}[1].grounding_metadata.web_search_queries))""",
+    )
+    # Before Gemini 3 the fee is for a grounded prompt, however many queries it took.
+    fees = f"if(regexp_matches({model}, 'gemini-[12]'), least({queries}, 1), {queries})"
+    return f"""if({queries} > 0 OR list_has_any({calls}, ['web_search_call', 'file_search_call']),
+        json_merge_patch(json_object(
+            'web_searches', if({queries} > 0, {fees},
+                len([call FOR call IN {calls} IF call = 'web_search_call'])),
+            'file_searches', len([call FOR call IN {calls} IF call = 'file_search_call'])
+        ), {usage}), {usage})"""
+
+
 def unwrapped(records: str, logged: str) -> str:
     """SQL for each record's response, with the struct `logged` of what was noted beside it."""
     created = _found("created", "created_at", "createTime", "create_time", read="utc_time({})")
+    model = f"""nullif({_found("model", "modelVersion", "model_version", "modelId")}, '')"""
+    usage = f"""coalesce(
+        {_found("usage", "usageMetadata", "usage_metadata", "usage_info")}, r.x_groq.usage,
+        -- The last event of a Converse stream.
+        CASE WHEN contains(r.metadata, '"inputTokens"') THEN r.metadata -> 'usage' END
+    )"""
     return f"""
         SELECT
             file_id, line, {logged} AS logged, r.type,
@@ -67,13 +100,9 @@ def unwrapped(records: str, logged: str) -> str:
                 r.timestamp, {created}, utc_time(r.processed_time),
                 utc_time(r.time), utc_time(r.ts), utc_time(r.date)
             ) AS timestamp,
-            nullif({_found("model", "modelVersion", "model_version", "modelId")}, '') AS model,
+            {model} AS model,
             {_found("service_tier")} AS service_tier,
-            coalesce(
-                {_found("usage", "usageMetadata", "usage_metadata", "usage_info")}, r.x_groq.usage,
-                -- The last event of a Converse stream.
-                CASE WHEN contains(r.metadata, '"inputTokens"') THEN r.metadata -> 'usage' END
-            ) AS usage_json,
+            {_with_searches(usage, model)} AS usage_json,
             try_cast(coalesce(
                 r.response.status_code, r.status_code, if(r.status GLOB '[1-5]*', r.status, NULL)
             ) AS DOUBLE) AS status,
@@ -91,8 +120,9 @@ def unwrapped(records: str, logged: str) -> str:
                 epoch_ms({_found("completed_at", read="utc_time({})")}) - epoch_ms({created})
             ) AS total_ms,
             -- A batch's results say that their service tier is the default.
-            r.custom_id IS NOT NULL AND coalesce(r.response.status_code, r.result.type, r.error)
-                IS NOT NULL
+            r.custom_id IS NOT NULL AND coalesce(
+                r.response.status_code, r.result.type, r.error::VARCHAR
+            ) IS NOT NULL
             OR r.response.usageMetadata IS NOT NULL AND r.timestamp IS NULL
                 AND coalesce(r.key, r.processed_time) IS NOT NULL AS is_batch
         FROM {records} AS r

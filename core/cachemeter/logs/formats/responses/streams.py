@@ -1,11 +1,13 @@
-"""Saved streams, in which many events are one response."""
+"""Saved streams, in which many events are one response.
+
+Both readings give each row `is_event`, `passed_over`, `cut_short` and `misplaced`.
+"""
 
 from cachemeter.logs.formats.base import Record
 
 _EVENT_TYPES = ("message_start", "message_delta", "content_block_", "response.")
-
-# The quick reading numbers no lines. A rejection sends the file to the one that does.
-NEEDS_LINES = "CASE WHEN is_event AND line IS NULL THEN 'Its place in the stream is unknown.' END"
+_IS_EVENT = """coalesce(object = 'chat.completion.chunk'
+    OR regexp_matches(type, '^(message_|content_block_|response[.]|ping$)'), false)"""
 
 
 def is_event(record: Record) -> bool:
@@ -16,25 +18,21 @@ def is_event(record: Record) -> bool:
     )
 
 
-def folded(responses: str) -> str:
-    """SQL for the same rows, with each stream's facts on one event and the rest `passed_over`."""
+def in_any_order(responses: str) -> str:
+    """For a file of whole responses. The events that end a stream are merged later, by their id."""
     return f"""
-        WITH responses AS MATERIALIZED (
-            SELECT *, coalesce(
-                object = 'chat.completion.chunk'
-                OR regexp_matches(type, '^(message_|content_block_|response[.]|ping$)'), false
-            ) AS is_event
-            FROM ({responses})
-        ), events AS (
-            -- Anthropic gives the id, model and input once, at the start.
-            SELECT *, if(object = 'chat.completion.chunk', id, coalesce(
-                last_value(if(type = 'message_start', 'line ' || line, id) IGNORE NULLS)
-                OVER (PARTITION BY file_id ORDER BY line), ''
-            )) AS stream
-            FROM responses WHERE is_event
-        )
-        SELECT *, false AS passed_over, false AS cut_short FROM responses WHERE NOT is_event
-        UNION ALL BY NAME
+        SELECT *, {_IS_EVENT} AS is_event, false AS cut_short,
+            is_event AND usage_json IS NULL AND coalesce(finish, error) IS NULL AS passed_over,
+            CASE WHEN type IN ('message_start', 'message_delta')
+                THEN 'It is part of an Anthropic stream, which needs a file that starts with one.'
+            END AS misplaced
+        FROM ({responses})
+    """
+
+
+def folded(responses: str) -> str:
+    """For a file of streams: each stream's facts go on its last event."""
+    return f"""
         SELECT * EXCLUDE (stream) REPLACE (
             max(id) OVER whole AS id,
             min(timestamp) OVER whole AS timestamp,
@@ -50,12 +48,26 @@ def folded(responses: str) -> str:
             ) AS usage_json
         ),
             line < max(line) OVER whole OR stream = '' AS passed_over,
-            arg_max(finish, line) OVER whole IS NULL AND (
+            is_event AND arg_max(finish, line) OVER whole IS NULL AND (
                 bool_or(type = 'message_start') OVER whole
                     AND NOT bool_or(type = 'message_delta') OVER whole
                 OR count(usage_json) OVER whole = 0
                     AND coalesce(arg_max(outcome, line) OVER whole, '') <> 'completed'
-            ) AS cut_short
-        FROM events
+            ) AS cut_short,
+            CASE WHEN stream = '' AND usage_json IS NOT NULL
+                THEN 'The start of its stream is missing.' END AS misplaced
+        FROM (
+            SELECT *, CASE
+                WHEN NOT is_event THEN 'line ' || line
+                WHEN object = 'chat.completion.chunk' THEN coalesce(id, 'line ' || line)
+                -- Other streams name themselves only at the start.
+                ELSE coalesce(last_value(
+                    CASE WHEN type = 'message_start' THEN 'line ' || line WHEN is_event THEN id END
+                    IGNORE NULLS
+                ) OVER (PARTITION BY file_id ORDER BY line), '')
+            END AS stream
+            FROM (SELECT *, {_IS_EVENT} AS is_event FROM ({responses}))
+        )
         WINDOW whole AS (PARTITION BY file_id, stream)
+        ORDER BY file_id, line
     """

@@ -1,6 +1,6 @@
 """Quantities other than tokens, which any usage object may carry."""
 
-from cachemeter.logs.formats.base import JSON, NUMBER, Shape
+from cachemeter.logs.formats.base import JSON, NUMBER, TEXT, Shape
 from cachemeter.logs.formats.usage.dialect import quantities
 from cachemeter.logs.sql import struct
 
@@ -14,12 +14,17 @@ _CATALOGUE_NAMES = {
 SHAPE: dict[str, Shape] = {
     "units": JSON,
     **dict.fromkeys(("seconds", "prompt_audio_seconds", "pages_processed"), NUMBER),
+    **dict.fromkeys(("web_searches", "file_searches"), NUMBER),
+    "grounding_tool_count": [{"type": TEXT, "count": NUMBER}],
 }
 
 _PROVIDERS_OWN = quantities(
     {
         "input_audio_seconds": "coalesce(usage.seconds, usage.prompt_audio_seconds)",
         "input_document_pages": "usage.pages_processed",
+        "web_searches": """coalesce(usage.web_searches, list_sum([
+            tool.count FOR tool IN usage.grounding_tool_count IF tool.type = 'google_search']))""",
+        "storage_searches": "usage.file_searches",
     }
 )
 _NAMES = "MAP " + struct({name: f"'{key}'" for name, key in _CATALOGUE_NAMES.items()})
