@@ -1,8 +1,10 @@
 """A measured workload as the inputs that reproduce its bill."""
 
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
+from cachemeter.common.errors import ModelNotFoundError
 from cachemeter.estimates.fields import as_typed, typed_inputs
 from cachemeter.estimates.measured import MeasuredWorkload
 from cachemeter.estimates.rows import Row, row_of
@@ -33,7 +35,9 @@ def measured_inputs(workload: MeasuredWorkload, book: PriceBook) -> dict[str, An
         cacheable = _shortened(workload.cache_hit_rate + workload.cache_write_rate)
         short["cacheWriteRate"] = max(Decimal(0), cacheable - short["cacheHitRate"])
     typed = {path: as_typed(path, value) for path, value in short.items()}
-    model = book.find(workload.model) if workload.model else None
+    model = None
+    with suppress(ModelNotFoundError):
+        model = book.get(workload.model)
     # Under a name that has no prices, the source's own rates still give its bill.
     if workload.model and (model or not workload.pricing):
         typed["model"] = model.id if model else workload.model

@@ -23,6 +23,7 @@ from cachemeter.reports.theme import BLUE, GREY
 
 _FIXED = "As worked out at export. This sheet does not follow the inputs."
 _CURVE_STEPS = 10
+_LINE_CHARACTERS = 85
 
 
 def study_workbook(study: Study) -> bytes:
@@ -47,9 +48,10 @@ def study_workbook(study: Study) -> bytes:
             sheet = Sheet(book, name, _FIXED, 40)
             for row, remark in enumerate(remarks, sheet.table(table)):
                 sheet.put(row, 0, labelled(remark), look="note")
-        notes = Sheet(book, "Notes", _FIXED, 140)
+        notes = Sheet(book, "Notes", _FIXED, _LINE_CHARACTERS)
         for row, (line, look) in enumerate(_notes(study), FIRST_ROW):
             notes.put(row, 0, line, look=look)
+            notes.cells.set_row(row, _height_for(line))
     return buffer.getvalue()
 
 
@@ -102,7 +104,7 @@ def _summary(
     column.add("Payback month", payback, "count")
     for offset, source in enumerate(sources := _sources(study), 2):
         sheet.cells.merge_range(column.row + offset, 0, column.row + offset, 3, "")
-        sheet.cells.set_row(column.row + offset, 15 * (1 + len(source) // 95))
+        sheet.cells.set_row(column.row + offset, _height_for(source))
         sheet.put(column.row + offset, 0, source, look="wrapped")
     verdict = when(
         tidied(saved) > 0,
@@ -120,6 +122,11 @@ def _summary(
         cacheable = share_of_input([w.candidate.cacheable_share for w in workloads])
         cells = (bill, baseline, per_usd)
         _break_even(column, workloads, cacheable, cells, code, column.row + len(sources) + 3)
+
+
+def _height_for(wrapped_text: str) -> int:
+    """In points. Not every spreadsheet program fits a row to its text on opening."""
+    return 16 * (1 + len(wrapped_text) // _LINE_CHARACTERS)
 
 
 def _sources(study: Study) -> list[str]:
