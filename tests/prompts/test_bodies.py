@@ -322,3 +322,32 @@ def test_the_sample_model_ignores_markers_and_minimums():
 def test_the_fix_applies_to_any_number_of_requests():
     fixed = fix_requests([f"Ticket {number * 7919}\n{SHORT}" for number in range(100)])
     assert fixed == [f"{SHORT}\n\nTicket {number * 7919}" for number in range(100)]
+
+
+@pytest.mark.parametrize("model", ["gpt-4o", CLAUDE])
+def test_a_body_with_one_message_has_its_instructions_there(model):
+    message = {"role": "user", "content": [text(f"{NOW}\n{LONG}", **MARK)]}
+    analysis = proven(requests=[{"model": model, "messages": [message]}])
+    assert ids(analysis) == [HOSTILE]
+    assert analysis.rewrite.requests[0]["messages"][0]["content"] == [text(LONG, **MARK), text(NOW)]
+
+
+def test_a_missing_marker_is_as_severe_as_all_that_it_holds_up():
+    analysis = proven(requests=[claude(f"{NOW}\n{LONG}")])
+    assert [(f.id, f.severity) for f in analysis.findings] == [
+        (MISSING, "critical"),
+        (HOSTILE, "critical"),
+    ]
+
+
+def test_each_of_several_conversations_has_its_newest_turn_marked():
+    histories = [turns(start + size, start) for start in (0, 20) for size in (1, 3)]
+    fixed = proven(requests=[claude(LONG, history) for history in histories]).rewrite.requests
+    assert [body["messages"][-1]["content"] for body in fixed] == [
+        [text(history[-1]["content"], **MARK)] for history in histories
+    ]
+
+
+def test_content_that_is_an_object_is_one_segment():
+    [segment] = lay_out([{"role": "tool", "content": {"name": "a"}}]).segments
+    assert (segment.text, segment.path) == ('{"name":"a"}', "messages[0].content")

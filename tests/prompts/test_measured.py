@@ -12,7 +12,29 @@ HOSTILE, ORDER = "cache_hostile_ordering", "nondeterministic_ordering"
 
 def prose(seed, words):
     choose = random.Random(seed).choice
-    common = "the of and to a in is that for it as with was on be by at this have from or".split()
+    common = [
+        "the",
+        "of",
+        "and",
+        "to",
+        "a",
+        "in",
+        "is",
+        "that",
+        "for",
+        "it",
+        "as",
+        "with",
+        "was",
+        "on",
+        "be",
+        "by",
+        "at",
+        "this",
+        "have",
+        "from",
+        "or",
+    ]
     return " ".join(choose(common) + "." * (n % 11 == 10) for n in range(words)) + "."
 
 
@@ -165,7 +187,7 @@ def test_a_sentence_leaves_a_long_json_string():
         "| Field | Value |\n|---|---|\n| Time | {} |",
         'State:\n```json\n{{"time": "{}", "region": "north"}}\n```',
         "---\ntime: {}\nregion: north\n---",
-        "This request reached the depot's front desk, by way of the night line, at\nexactly {} or so.",
+        "This request reached the depot's front desk, on the night line, at\nexactly {} or so.",
     ],
 )
 def test_a_value_moves_with_all_that_labels_it(block):
@@ -182,3 +204,38 @@ def test_a_value_leaves_the_tag_that_holds_the_instructions():
 def test_text_with_no_sentences_gives_up_only_the_value():
     analysis = proven(variants=[f"session {name} " + "word " * 500 for name in ("ab12", "cd34")])
     assert analysis.rewrite.text.endswith("word\n\nsession ab12")
+
+
+@pytest.mark.parametrize("start", ["Request {}:", "id={}", "You are helping {},"])
+def test_a_very_long_sentence_is_cut_after_its_value(start):
+    rest = "and you weigh each parcel with care " * 5
+    rest = f"You are kind {rest}" if start.endswith(":") else rest
+    analysis = proven(variants=[f"{start.format(name)} {rest}" for name in ("ab12", "cd34")])
+    assert analysis.rewrite.text == f"{rest.strip()}\n\n{start.format('ab12')}"
+
+
+def test_log_lines_that_agree_by_chance_are_not_stable():
+    line = "09:{:02} INFO the request to the inventory service completed, and missed the cache\n"
+    logs = ["".join(line.format(n * step % 60) for n in range(1, 25)) for step in (7, 11)]
+    assert ids(proven(variants=[f"{SHORT}\n\nLogs:\n{log}" for log in logs])) == []
+
+
+def test_json_beside_a_value_is_not_split():
+    document = '{"note": "Prices include tax. Say so.", "currency": "EUR"}'
+    analysis = proven(variants=[f"Time: {time} {document}\n{SHORT}" for time in TIMES])
+    assert document in analysis.rewrite.text
+
+
+@pytest.mark.parametrize("head", ["", "Time: {}\n"])
+def test_a_sliding_transcript_is_restored_not_shuffled(head):
+    def talk(start, end):
+        return "".join(
+            f"User: {prose(n, 20)}\nAgent: {prose(-n - 1, 30)}\n" for n in range(start, end)
+        )
+
+    analysis = proven(
+        variants=[f"{head.format(TIMES[n])}{SHORT}\n{talk(n, n + 5)}" for n in range(3)]
+    )
+    assert ids(analysis) == [HOSTILE] * bool(head) + ["sliding_history"]
+    assert analysis.rewrite.requests[2].startswith(f"{SHORT}\n{talk(0, 7)}")
+    assert analysis.fixed.cached == pytest.approx(tokens(SHORT + talk(1, 5), "qwen3.5"), abs=6)

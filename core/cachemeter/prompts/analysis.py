@@ -16,7 +16,7 @@ from cachemeter.pricing.own_rates import OwnRates, quote_for
 from cachemeter.pricing.rate_card import RateCard
 from cachemeter.pricing.rates import Rates
 from cachemeter.prompts.bodies import Prompt, Request, lay_out_all
-from cachemeter.prompts.findings import explained, finding, shares
+from cachemeter.prompts.findings import findings_of, shares
 from cachemeter.prompts.reading import read_requests
 from cachemeter.prompts.repair import Repair, repair
 from cachemeter.prompts.request import MAX_SAMPLES, AnalyzeRequest
@@ -93,7 +93,7 @@ def run_analysis(
 def _priced(request: AnalyzeRequest, model: Model, meter: Meter, repaired: Repair) -> Analysis:
     given = repaired.given
     now, again = meter.reuse(given), meter.reuse(repaired.fixed)
-    added = sum(meter.reuse(b).total - meter.reuse(a).total for a, b in repaired.lengthened)
+    added = sum(_put_back(meter, *pair) for pair in repaired.lengthened)
     fixed = _of_the_same_request(now, again, max(added, 0))
     credited = shares(repaired, meter, now.cached, fixed.cached)
     if not credited:
@@ -101,17 +101,16 @@ def _priced(request: AnalyzeRequest, model: Model, meter: Meter, repaired: Repai
 
     quote = _quote(model, request, given, now.total)
     usd = saving_usd(now, fixed, fixed.total - now.total, quote.rates)
-    recovered = fixed.cached - now.cached
-    findings = tuple(
-        explained(
-            finding(cause, tokens, now.total, repaired, usd and usd * tokens / recovered),
-            any_gain=recovered > 0,
-            needs_marker=cause.moves_text and model.rules.markers in ("required", "optional"),
-        )
-        for cause, tokens in credited
-    )
+    findings = findings_of(credited, repaired, now.total, usd, model.rules)
     rewrite = Rewrite(repaired.fixed, again, model.rules)
     return Analysis(request, model, quote, meter, now, fixed, findings, usd, rewrite, repaired)
+
+
+def _put_back(meter: Meter, before: Sample, after: Sample) -> int:
+    if before.prompts[0].is_text:
+        # A transcript's figures are the first request's, and it is the second that grows.
+        return meter.tokens(after.prompts[1]) - meter.tokens(before.prompts[1])
+    return meter.reuse(after).total - meter.reuse(before).total
 
 
 def _of_the_same_request(now: Reuse, again: Reuse, added: int) -> Reuse:

@@ -1,14 +1,16 @@
 """Findings: each cause with its share of the waste, its evidence and an excerpt of its fix."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
 from typing import Self
 
+from cachemeter.common.formatting import counted
+from cachemeter.pricing.cache_rules import CacheRules
 from cachemeter.prompts.bodies import Prompt
 from cachemeter.prompts.causes.cause import Cause, Clue
-from cachemeter.prompts.causes.markers import TOO_MANY
+from cachemeter.prompts.causes.markers import MISSING, TOO_MANY
 from cachemeter.prompts.hits import markers
 from cachemeter.prompts.repair import Repair
 from cachemeter.prompts.reuse import Meter
@@ -109,36 +111,43 @@ def _tokens_before(cause: Cause, repair: Repair, meter: Meter, has_moved: bool) 
     return max(meter.tokens(prompt, clue.start) - gone, 0)
 
 
-def finding(cause: Cause, tokens: int, total: int, repair: Repair, usd: Decimal | None) -> Finding:
-    clue = cause.clues[0]
-    given, fixed = (sample.prompts[clue.request] for sample in (repair.given, repair.fixed))
-    evidence = tuple(_evidence(repair.given.prompts[c.request], c) for c in cause.clues)
-    severity = Severity.CRITICAL if cause.id == TOO_MANY else Severity.of(tokens, total)
-    before, after = _excerpts(repair, cause, given, fixed)
-    return Finding(
-        cause.id,
-        cause.title,
-        severity,
-        cause.detail,
-        evidence,
-        tokens,
-        usd,
-        cause.fix,
-        before,
-        after,
-    )
+def findings_of(
+    credited: list[tuple[Cause, int]],
+    repair: Repair,
+    total: int,
+    usd: Decimal | None,
+    rules: CacheRules,
+) -> tuple[Finding, ...]:
+    """`usd` is what the whole fix saves on one request, and is shared out by tokens."""
+    recovered = sum(tokens for _, tokens in credited)
+    is_unmarked = not any(map(markers, repair.given.prompts))
+    findings = []
+    for cause, tokens in credited:
+        # With no marker at all nothing is cached, however little comes before the next cause.
+        at_stake = recovered if cause.id == MISSING and is_unmarked else tokens
+        needs_marker = cause.moves_text and rules.markers in ("required", "optional")
+        findings.append(
+            Finding(
+                cause.id,
+                cause.title,
+                Severity.CRITICAL if cause.id == TOO_MANY else Severity.of(at_stake, total),
+                cause.detail + _outcome(cause, tokens, recovered),
+                tuple(_evidence(repair.given.prompts[clue.request], clue) for clue in cause.clues),
+                tokens,
+                usd and usd * tokens / recovered,
+                cause.fix + " Put a cache marker just ahead of them." * needs_marker,
+                *_excerpts(repair, cause),
+            )
+        )
+    return tuple(findings)
 
 
-def explained(found: Finding, any_gain: bool, needs_marker: bool) -> Finding:
-    """With what it comes to here, and the marker that its fix depends on."""
-    if tokens := found.wasted_tokens_per_request:
-        outcome = f" Here that is {tokens:,} token{'s' * (tokens != 1)} a request."
-    elif any_gain and found.id != TOO_MANY:
-        outcome = " Fixing it gains nothing alone: its tokens are counted under a later finding."
-    else:
-        outcome = ""
-    marker = " Then put a cache marker after the stable text." if needs_marker else ""
-    return replace(found, detail=found.detail + outcome, fix=found.fix + marker)
+def _outcome(cause: Cause, tokens: int, recovered: int) -> str:
+    if tokens:
+        return f" Here that is {counted(tokens, 'token')} a request."
+    if recovered and cause.id != TOO_MANY:
+        return " Fixing it gains nothing alone: its tokens are counted under another finding."
+    return ""
 
 
 def _evidence(prompt: Prompt, clue: Clue) -> Evidence:
@@ -152,8 +161,9 @@ def _evidence(prompt: Prompt, clue: Clue) -> Evidence:
     return Evidence(clue.kind, clue.label, text, start, end, clue.request, path, clue.start)
 
 
-def _excerpts(repair: Repair, cause: Cause, given: Prompt, fixed: Prompt) -> tuple[str, str]:
+def _excerpts(repair: Repair, cause: Cause) -> tuple[str, str]:
     clue = cause.clues[0]
+    given, fixed = (sample.prompts[clue.request] for sample in (repair.given, repair.fixed))
     if clue.path is not None:
         values = [prompt.settings[clue.path][0] for prompt in repair.given.prompts]
         other = next(value for value in values if value != values[0])
@@ -161,13 +171,16 @@ def _excerpts(repair: Repair, cause: Cause, given: Prompt, fixed: Prompt) -> tup
     if cause in repair.marker_causes:
         return _marker_places(given), _marker_places(fixed)
     if cause.moves_text:
-        spans = repair.moved(clue.request)[:3] or [(clue.start, clue.end)]
-        moved = "\n".join(_excerpt(given.text[a:b].strip(), 0) for a, b in spans)
-        gap = min(common_prefix(given.text, fixed.text), spans[0][0])
-        after = _excerpt(fixed.text, gap)
-        return _excerpt(given.text, clue.start), f"{after}\n\n{moved}" if after[
-            -1:
-        ] == "…" else after
+        request = next(i for i in range(len(repair.given.prompts)) if repair.moved(i))
+        before, after = (sample.prompts[request].text for sample in (repair.given, repair.fixed))
+        spans = repair.moved(request)
+        gap = min(common_prefix(before, after), spans[0][0])
+        moved = "\n".join(_excerpt(before[a:b].strip(), 0) for a, b in spans[:3])
+        is_short = len(after) - gap < 3 * _EXCERPT_CHARACTERS
+        ending = (
+            _excerpt(after, gap, len(after)) if is_short else f"{_excerpt(after, gap)}\n\n{moved}"
+        )
+        return _excerpt(before, spans[0][0] if request else clue.start), ending
     # The request that the fix changes shows it best, and need not be the one with the evidence.
     pairs = zip(repair.given.prompts, repair.fixed.prompts, strict=True)
     return _changed_excerpts(given.text[: clue.start], [(a.text, b.text) for a, b in pairs])
@@ -182,10 +195,10 @@ def _changed_excerpts(lead: str, texts: Sequence[tuple[str, str]]) -> tuple[str,
     return next((pair for pair in excerpts if pair[0] != pair[1]), excerpts[0])
 
 
-def _excerpt(text: str, offset: int) -> str:
+def _excerpt(text: str, offset: int, length: int = _EXCERPT_CHARACTERS) -> str:
     start = max(0, offset - _EXCERPT_CHARACTERS // 3)
     start = text.find(" ", start, offset) + 1 or start if start else 0
-    end = offset + _EXCERPT_CHARACTERS
+    end = offset + length
     end = max(text.rfind(" ", end - 30, end), 0) or end if end < len(text) else len(text)
     return f"{'… ' * (start > 0)}{text[start:end]}{' …' * (end < len(text))}"
 

@@ -15,6 +15,7 @@ from cachemeter.prompts.causes.live_values import move_values, plan_moves
 from cachemeter.prompts.causes.markers import place_markers
 from cachemeter.prompts.causes.settings import hold_settings
 from cachemeter.prompts.causes.tools import hold_tools
+from cachemeter.prompts.causes.transcripts import restore_transcript
 from cachemeter.prompts.hits import uses_markers
 from cachemeter.prompts.sample import Sample, Value
 from cachemeter.prompts.text.matching import OffsetMap
@@ -94,7 +95,7 @@ def repair(sample: Sample, rules: CacheRules) -> Repair:
     settled = False
     for _ in range(_MAX_ROUNDS):
         before = state.fixed
-        for fix in (*fixes, partial(restore_history, own_block=own_block)):
+        for fix in (*fixes, partial(restore_history, own_block=own_block), restore_transcript):
             state.apply(fix)
         state.move(own_block)
         # Later rounds only tidy up after the first, so they name no cause of their own.

@@ -168,6 +168,9 @@ def _assumed_prefix_end(prompt: Prompt) -> int:
     """All but the last turn, unless a marker inside that turn says that some of it is fixed."""
     inner = range(prompt.last_turn, len(prompt.segments) - 1)
     marked = [i for i in inner if prompt.segments[i].marked and not prompt.has_history]
+    if prompt.is_body and not prompt.last_turn and not marked:
+        # A body with one message and nothing else has its instructions in that message.
+        return len(prompt.text)
     return prompt.end_of(max([prompt.last_turn - 1, *marked]))
 
 

@@ -121,6 +121,8 @@ def _on_input(analysis: "Analysis") -> Iterator[str]:
         yield "The request refers to content that the provider holds, which is not counted here."
     if first.is_body and first.has_history and not given.is_measured:
         yield "Earlier turns are taken to be resent unchanged. Add the next request to check that."
+    if not given.is_measured and not given.prefix_ends[0]:
+        yield "The last turn is taken to be new each time, and nothing comes before it here."
     if given.is_measured and analysis.request.constants:
         yield "Values marked as constant make no difference when requests are compared."
     if added := analysis.fixed.total - analysis.now.total:

@@ -21,7 +21,9 @@ _LONG_STRETCH_CHARACTERS = 1_200
 _MAX_STRETCHES = 400
 _MAX_ROWS, _MAX_IN_A_ROW = 30, 12
 _CONTEXT_CHARACTERS = 90
-_INVISIBLE = re.compile(r"[^\S \n]|[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]| +(?=\r?\n|\Z)")
+_INVISIBLE = re.compile(
+    r"[^\S \n]|[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]|(?<! ) ++(?=[\r\n]|\Z)"
+)
 _SYMBOLS = {"\r": "␍", "\t": "⇥", " ": "·"}
 _CLASSES = {
     Fate.REUSED: "reused",

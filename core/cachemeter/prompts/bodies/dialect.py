@@ -69,6 +69,8 @@ class Dialect:
                 else:
                     self.read_block(found, an_object(block, at), at, role, turn)
                     note_marker(found, block)
+        elif isinstance(content, dict):
+            found.append(whole(content, keys, role, turn, "json"))
         elif content is not None:
             raise InputError(f"In the request body, {json_path(keys)} must be text or a list.")
 

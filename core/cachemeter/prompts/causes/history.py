@@ -12,8 +12,9 @@ from cachemeter.prompts.text.alignment import value_start
 from cachemeter.prompts.text.matching import common_prefix
 from cachemeter.prompts.values import find_live_values
 
+SLIDING = "sliding_history"
 _WORDS = {
-    "sliding_history": (
+    SLIDING: (
         "Old turns drop off the front of the history",
         "Every turn that stays has then moved, so none of them matches the cache.",
         "Only ever append. When the history must shrink, cut a large piece once, not a turn "
@@ -55,8 +56,15 @@ def restore_history(sample: Sample, own_block: bool) -> Fixed:
         if joint and _change(request, earlier, later, joint):
             later = later.edited(partial(_restore, earlier, later, joint, own_block))
         prompts.append(later)
-    causes = [Cause(id, *_WORDS[id][:3], found, adds_text=True) for id, found in clues.items()]
-    return Fixed(sample.of(prompts), causes)
+    return Fixed(sample.of(prompts), [history_cause(*found) for found in clues.items()])
+
+
+def history_cause(id: str, clues: list[Clue]) -> Cause:
+    return Cause(id, *_WORDS[id][:3], clues, adds_text=True)
+
+
+def label_for(id: str) -> str:
+    return _WORDS[id][3]
 
 
 def _past(prompt: Prompt, last_turn: int) -> list[Segment]:
@@ -75,15 +83,15 @@ def _change(request: int, earlier: Prompt, later: Prompt, joint: Link) -> tuple[
     index = earlier.index_at(start + 1)
     segment, whole = earlier.segments[index], (earlier.starts[index], earlier.end_of(index))
     if joint.has_shrunk and segment.turn < joint.earlier - 1 + (segment.turn == old[0].turn):
-        id, span = "sliding_history", whole
+        id, span = SLIDING, whole
     elif segment.kind in ("reasoning", "sealed"):
         id, span = "dropped_reasoning", whole
     else:
-        id, span = "edited_history", (max(start, whole[0]), whole[1])
+        id, span = "edited_history", (max(start, whole[0]), whole[1]) if segment.counted else whole
         if segment.role in ("user", "system") and _replaces_value(earlier.text, start, new_text):
             value = named(earlier.text, Value(start, start + 1, "varying_text", ""))
             return HOSTILE_ORDERING, Clue(request, *value)
-    return id, Clue(request, *span, id, _WORDS[id][3])
+    return id, Clue(request, *span, id, label_for(id))
 
 
 def _replaces_value(text: str, offset: int, later_text: str) -> bool:

@@ -178,7 +178,8 @@ def _is_in_json(text: str, offset: int) -> bool:
 
 def _clues(sample: Sample, plan: Plan) -> list[Clue]:
     text, values = sample.prompts[0].text, sample.values[0]
-    early = values[: max(1, bisect_left(values, (plan.tail,)))]
+    last = len(text[: plan.tail].rstrip())
+    early = values[: max(1, bisect_left(values, (last,)))]
     clues: list[Clue] = []
     for value in early:
         start, end, kind, label = named(text, value)

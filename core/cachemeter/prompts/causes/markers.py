@@ -1,6 +1,8 @@
 """Cache markers that are missing, too many or in the wrong place, and putting them right."""
 
+from collections.abc import Iterator
 from functools import partial
+from statistics import mode
 
 from cachemeter.pricing.cache_rules import CacheRules
 from cachemeter.prompts.bodies import Prompt
@@ -32,10 +34,8 @@ def place_markers(sample: Sample, given: Sample, rules: CacheRules) -> Fixed:
     ]
     if not is_short and not crowded:
         return Fixed(sample)
-    prompts = [
-        prompt.edited(partial(_place, prompt, _wanted(sample, request, stable_ends, rules), rules))
-        for request, prompt in enumerate(sample.prompts)
-    ]
+    wanted = zip(sample.prompts, _wanted(sample, stable_ends, rules), strict=True)
+    prompts = [p.edited(partial(_place, p, offsets, rules)) for p, offsets in wanted]
     causes = [_too_many(given, crowded[0], rules)] if crowded else []
     causes += [_badly_placed(given, rules)] if shortfall > _WORTH_A_MARKER else []
     return Fixed(sample.of(prompts), causes)
@@ -43,28 +43,42 @@ def place_markers(sample: Sample, given: Sample, rules: CacheRules) -> Fixed:
 
 def _stable_ends(sample: Sample) -> list[int]:
     """Where each request's reusable text ends, short of the label of the value that follows."""
-    ends = sample.reaches
-    if not sample.is_conversation:
-        ends = [min(*ends, *(plan.tail for plan in plan_moves(sample)))] * len(ends)
-    return [len(p.text[:end].rstrip()) for p, end in zip(sample.prompts, ends, strict=True)]
-
-
-def _wanted(sample: Sample, request: int, stable_ends: list[int], rules: CacheRules) -> list[int]:
-    """Offsets that need a marker, the most needed first."""
-    prompt = sample.prompts[request]
-    head = min(prompt.end_of(prompt.head - 1), stable_ends[request])
-    if not sample.is_conversation:
-        return [stable_ends[request], head]
-    if request + 1 < len(sample.prompts):
-        resent = stable_ends[request + 1]
+    prompts, ends = sample.prompts, sample.reaches
+    if sample.is_conversation:
+        # What a new conversation shares with the one before, past the system prompt, is chance.
+        links = [sample.links[0], *sample.links]
+        ends = [
+            end if joint else min(end, prompt.end_of(prompt.head - 1))
+            for prompt, end, joint in zip(prompts, ends, links, strict=True)
+        ]
     else:
-        # The last request is taken to end in as many passing blocks as the one before it.
-        earlier = sample.prompts[request - 1]
-        passing = len(earlier.segments) - 1 - earlier.index_at(max(stable_ends[request] - 1, 0))
+        ends = [min(*ends, *(plan.tail for plan in plan_moves(sample)))] * len(ends)
+    return [len(p.text[:end].rstrip()) for p, end in zip(prompts, ends, strict=True)]
+
+
+def _wanted(sample: Sample, stable_ends: list[int], rules: CacheRules) -> Iterator[list[int]]:
+    """For each request, the offsets that need a marker, the most needed first."""
+    passing = _passing_blocks(sample, stable_ends)
+    for request, (prompt, stable) in enumerate(zip(sample.prompts, stable_ends, strict=True)):
+        # The system prompt gets its own marker, for other conversations, if it can be long enough.
+        head = min(prompt.end_of(prompt.head - 1), stable)
+        heads = [head] if head >= 2 * (rules.minimum_prefix_tokens or 1) else []
+        if not sample.is_conversation:
+            yield [stable, *heads]
+            continue
         resent = prompt.end_of(max(len(prompt.segments) - 1 - passing, prompt.last_turn - 1))
-    blocks_apart = prompt.index_at(resent) - prompt.index_at(stable_ends[request])
-    is_far = blocks_apart >= (rules.lookback_blocks or len(prompt.segments))
-    return [resent, *([stable_ends[request]] if is_far else []), head]
+        if any(sample.links[request : request + 1]):
+            resent = stable_ends[request + 1]
+        blocks_apart = prompt.index_at(resent) - prompt.index_at(stable)
+        is_far = blocks_apart >= (rules.lookback_blocks or len(prompt.segments))
+        yield [resent, *([stable] if is_far else []), *heads]
+
+
+def _passing_blocks(sample: Sample, stable_ends: list[int]) -> int:
+    """How many blocks at the end of a request the next one usually leaves out."""
+    pairs = zip(sample.prompts, sample.links, stable_ends[1:], strict=False)
+    counts = [len(p.segments) - 1 - p.index_at(max(end - 1, 0)) for p, joint, end in pairs if joint]
+    return mode(counts or [0])
 
 
 def _place(prompt: Prompt, offsets: list[int], rules: CacheRules, body: Body) -> None:

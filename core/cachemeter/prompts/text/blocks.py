@@ -21,13 +21,14 @@ _TITLE_LINE = re.compile(_TITLE)
 _RULE_LINE = re.compile(rf"{_RULE}[^\n]{{0,60}}")
 _FURNITURE_LINE = re.compile(rf"{_FIELD}|{_TITLE}|[\W_]*+")
 _INLINE_ELEMENT = re.compile(r"<[^<>\n]++>(?:[^<>\n.]{1,40}</[^<>\n]++>)?")
+_DIGITS = re.compile(r"\d+")
 _ITEM = re.compile(r"(?:[-*•]|\d+[.)]) ")
 
 
 def blocks_around(text: str, lines: list[Span]) -> list[Span]:
     cover = Cover(lines)
     elements = [span for span in _elements(text) if _is_mere_frame(text, span, cover)]
-    units = _joined_over_fields(text, merged([*lines, *elements]))
+    units = _joined(text, merged([*lines, *elements]))
     return merged(_with_heading(text, *unit) for unit in units)
 
 
@@ -58,17 +59,26 @@ def _is_mere_frame(text: str, span: Span, cover: Cover) -> bool:
     return staying < moving // 4 or all(is_furniture(text[a:b]) for a, b in cover.rest(*span))
 
 
-def _joined_over_fields(text: str, units: list[Span]) -> list[Span]:
-    """Neighbours become one, with the space or the few short fields between them."""
+def _joined(text: str, units: list[Span]) -> list[Span]:
+    """Neighbours become one, with the space, short fields or like records between them."""
     joined: list[Span] = []
     for start, end in units:
-        between = text[joined[-1][1] : start] if joined else ""
-        lines = between.strip().splitlines() if len(between) < _MAX_CARRIED // 4 else [""]
-        if joined and all(_FIELD_LINE.fullmatch(line.strip()) for line in lines):
+        if joined and _binds(text, joined[-1], (start, end)):
             joined[-1] = (joined[-1][0], end)
         else:
             joined.append((start, end))
     return joined
+
+
+def _binds(text: str, before: Span, after: Span) -> bool:
+    if after[0] - before[1] > 4 * _MAX_CARRIED:
+        return False
+    lines = [line.strip() for line in text[before[1] : after[0]].strip().splitlines()]
+    if sum(map(len, lines)) < _MAX_CARRIED // 4 and all(map(_FIELD_LINE.fullmatch, lines)):
+        return True
+    # A row of a log or a table that happens to be the same in every request is still a row.
+    last_row = text[max(before[0], before[1] - _MAX_CARRIED) : before[1]].rpartition("\n")[2]
+    return {_DIGITS.sub("0", line) for line in lines} == {_DIGITS.sub("0", last_row)}
 
 
 def _with_heading(text: str, start: int, end: int) -> Span:

@@ -8,9 +8,11 @@ from typing import NamedTuple
 from cachemeter.prompts.text.blocks import blocks_around
 from cachemeter.prompts.text.json_spans import Container, Member, find_json
 from cachemeter.prompts.text.sentences import sentences_around, with_spacing
-from cachemeter.prompts.text.spans import Cover, Span, merged
+from cachemeter.prompts.text.spans import Cover, Span, merged, trimmed
 
 _SMALL_JSON = 300
+_FURTHEST_CUT = 1_000
+"""How far past a value its sentence and block can reach, at most."""
 _PROSE = re.compile(r"(?:\b[^\W\d]++[,.]? ){5}|[。，]")
 _ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|.)")
 # Stand-ins of the same length, so that sentences are found without decoding the string.
@@ -33,13 +35,14 @@ def cuts_for(text: str, values: list[Span], *, is_tool: bool = False) -> list[Cu
     members: list[Cut] = []
     staying: list[Span] = []
     leaving: list[Span] = []
+    bystanders: list[Span] = []
     for document in find_json(text):
         span = (document.start, document.end)
-        if document.start > cover.spans[-1][1]:
+        if document.start > cover.spans[-1][1] + _FURTHEST_CUT:
             break
         if not cover.touches(*span):
-            continue
-        if not is_tool and _moves_whole(text, span, cover):
+            bystanders.append(span)
+        elif not is_tool and _moves_whole(text, span, cover):
             leaving.append(span)
         else:
             staying.append(span)
@@ -49,8 +52,13 @@ def cuts_for(text: str, values: list[Span], *, is_tool: bool = False) -> list[Cu
     inside = Cover(staying)
     loose = [part for span in cover.spans for part in _outside(inside, span)]
     blocks = Cover(blocks_around(text, sentences_around(text, merged([*loose, *leaving]))))
-    parts = [part for block in blocks.spans for part in inside.rest(*block)]
-    whole = [Cut(*with_spacing(text, *part), text[slice(*part)].strip()) for part in parts]
+    # A sentence may seem to end inside a JSON string. The JSON then stays, in one piece.
+    split = [(a, b) for a, b in bystanders if blocks.size(a, b) < b - a]
+    fixed = Cover([*staying, *split])
+    parts = [trimmed(text, *part) for block in blocks.spans for part in fixed.rest(*block)]
+    whole = [
+        Cut(*with_spacing(text, *part), text[slice(*part)]) for part in parts if part[0] < part[1]
+    ]
     return _apart(sorted([*members, *whole]))
 
 

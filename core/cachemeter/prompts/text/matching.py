@@ -56,7 +56,7 @@ def shared_runs(a: str, b: str) -> list[Run]:
             runs.extend(_walk(a, b, (i, pin.a), (j, pin.b)))
         runs.append(pin)
         i, j = pin.a + pin.size, pin.b + pin.size
-    return _slid_to_line_starts(a, b, _joined(runs))
+    return _slid_to_line_starts(a, b, _appended_last(a, b, _joined(runs)))
 
 
 class OffsetMap:
@@ -160,6 +160,17 @@ def _joined(runs: list[Run]) -> list[Run]:
         elif run.size:
             joined.append(run)
     return joined
+
+
+def _appended_last(a: str, b: str, runs: list[Run]) -> list[Run]:
+    """Appended text that ends as the old text did looks as if it went in before that ending."""
+    if len(runs) < 2:
+        return runs
+    run, last = runs[-2:]
+    i, j = run.a + run.size, run.b + run.size
+    if min(len(a) - i, len(b) - j) == last.size == common_prefix(a, b, i, j):
+        return [*runs[:-2], Run(run.a, run.b, run.size + last.size)]
+    return runs
 
 
 def _slid_to_line_starts(a: str, b: str, runs: list[Run]) -> list[Run]:

@@ -7,6 +7,7 @@ from cachemeter.prompts.text.spans import Span, merged, trimmed
 
 _REACH = 300
 """How far a sentence may run from its value. Past that, it is cut at a clause or a word."""
+_LONG_REMAINDER = 120
 _ABBREVIATIONS = ("[A-Z]", "[MD]r", "Ms", "Mrs", "[Nn]o", r"e\.g", r"i\.e")
 _NO_ABBREVIATION = "".join(rf"(?<!\b{word}\.)" for word in _ABBREVIATIONS)
 _END = re.compile(
@@ -15,8 +16,10 @@ _END = re.compile(
 _WRAPPED = re.compile(r"(?<=[^\n]{50}[\w,])\n(?=[a-z]++(?![a-z_ -]{0,24}[:=]))")
 _CLAUSE_END = re.compile(r"[,;|，、]\s")
 _BULLET = re.compile(r"\s*\d{1,3}\.")
-_LABEL_END = re.compile(r"(?:^|[:=\[(])\s*$")
-_NEW_SENTENCE = re.compile(r"[\])]?(?= +[A-Z][a-z]+ [a-z]+ [a-z]+)")
+_JOINT = re.compile(r"; |,(?= (?:and|but|so) )|(?= and you )")
+_LABEL = re.compile(r"\s*+(?:\S++ ?){0,2}|[^\n]*[:=\[(] ?")
+_FIELD_NAME = re.compile(r"(?:^|=)\Z")
+_NEW_SENTENCE = re.compile(r"[\])]?(?: ?[:|–—-])?(?= +[A-Z][a-z]+ [a-z]+ [a-z]+)")
 _WORD_REST = re.compile(r"[!-~]{0,300}+", re.ASCII)
 _FIRST_TAG = re.compile(r"<([\w:-]+)[^<>]*+(?<!/)>\s*")
 _LAST_TAG = re.compile(r"\s*</([\w:-]+)>$")
@@ -75,13 +78,18 @@ def with_spacing(text: str, start: int, end: int) -> Span:
 
 
 def _sentence_end(text: str, left: int, start: int, end: int) -> int:
-    if _LABEL_END.search(text[left:start]) and (runs_on := _NEW_SENTENCE.match(text, end)):
+    is_labelled = _LABEL.fullmatch(text, left, start)
+    if is_labelled and (runs_on := _NEW_SENTENCE.match(text, end)):
         return runs_on.end()
-    for stop in _END.finditer(text, max(start, end - 1), end + _REACH):
-        if not _WRAPPED.match(text, stop.start()):
-            return stop.end()
-    if end + _REACH >= len(text):
-        return len(text)
+    stops = _END.finditer(text, max(start, end - 1), end + _REACH)
+    stop = next((s.end() for s in stops if not _WRAPPED.match(text, s.start())), len(text))
+    if stop - end <= _LONG_REMAINDER:
+        return stop
+    # So much stable text would go along that the sentence is better cut in two.
+    if joint := _JOINT.search(text, end, end + 80):
+        return joint.end()
+    if stop - end <= _REACH and not _FIELD_NAME.search(text, left, start):
+        return stop
     if clause := _CLAUSE_END.search(text, end, end + 80):
         return clause.end()
     word = _WORD_REST.match(text, end)
