@@ -18,6 +18,13 @@ _UNIT_COST = """
     CASE
         WHEN NOT coalesce(unit.value BETWEEN 0 AND 1e15, false) THEN NULL
         WHEN unit.value = 0 THEN 0
+        -- Audio and generated pictures cost many times what text does, Gemini's audio input apart.
+        WHEN per_unit[unit.key] IS NULL AND CASE unit.key
+            WHEN 'input_audio_tokens' THEN NOT contains(priced_as, 'gemini')
+            WHEN 'output_audio_tokens' THEN NOT contains(priced_as, 'tts')
+            WHEN 'output_image_tokens' THEN NOT contains(priced_as, 'image')
+            WHEN 'output_video_tokens' THEN true
+        END THEN NULL
         WHEN unit.key LIKE 'cache_%_read_tokens' THEN unit.value * (
             coalesce(per_unit[unit.key], cache_read_rate / 1e6) - cache_read_rate / 1e6
             - coalesce(per_unit['input_' || split_part(unit.key, '_', 2) || '_tokens']

@@ -79,6 +79,10 @@ def test_the_bill_for_one_row(tmp_path, row, dollars):
         ({"service_tier": "gold"}, "No rate for the gold service tier."),
         ({"units": {"megapixels": 2}}, "No rate or no quantity for megapixels."),
         ({"units": {"web_searches": None}}, "No rate or no quantity for web_searches."),
+        (
+            {"model": "gpt-4o", "units": {"input_audio_tokens": 5}},
+            "No rate or no quantity for input_audio_tokens.",
+        ),
         ({"model": "own", "cache_read_tokens": 5}, "No rate for cache reads."),
         ({"model": "whisper-1"}, "No rate for input tokens."),
         (

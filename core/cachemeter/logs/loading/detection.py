@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -14,6 +15,7 @@ from cachemeter.logs.formats import known_formats
 from cachemeter.logs.formats.base import Format, Record
 from cachemeter.logs.formats.table import match_columns, table_format
 from cachemeter.logs.loading.cells import Cell
+from cachemeter.logs.loading.encodings import as_utf8
 from cachemeter.logs.loading.files import LogFile
 from cachemeter.logs.loading.options import LoadOptions
 from cachemeter.logs.loading.readers import (
@@ -33,6 +35,7 @@ from cachemeter.logs.loading.samples import (
     object_at,
     possible_tables,
     records_under,
+    unreadable,
 )
 from cachemeter.logs.sql import identifier, literal
 
@@ -48,7 +51,8 @@ class Detected:
 
 
 class Detector:
-    def __init__(self, runner: Runner, options: LoadOptions) -> None:
+    def __init__(self, runner: Runner, options: LoadOptions, folder: Path) -> None:
+        self._folder = folder
         self._runner = runner
         self._options = options
 
@@ -95,8 +99,12 @@ class Detector:
 
     def _every_key(self, file: LogFile, reader: JsonReader) -> list[tuple[str, ...]]:
         """From the whole file, since a field such as a cache count can first appear late."""
-        structure = self._runner.value(reader.structure(file.path))
-        return list(flattened(json.loads(structure or "{}")))
+        path = as_utf8(file.path, self._folder, file.name, whole=True)
+        try:
+            structure = json.loads(self._runner.value(reader.structure(path)) or "{}")
+        except (duckdb.InvalidInputException, RecursionError):
+            raise InputError(unreadable(file, reader)) from None
+        return list(flattened(structure)) if isinstance(structure, dict) else []
 
     def _csv(self, file: LogFile) -> Detected:
         tables = possible_tables(file)

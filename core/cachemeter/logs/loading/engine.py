@@ -40,7 +40,7 @@ def fill(store: LogStore, runner: Runner, found: Found, options: LoadOptions) ->
     if not matcher.changes_prices and reopen(store, runner, found):
         return
     stager = Stager(runner, options, store.folder)
-    batches = _recognise(runner, found, options, report)
+    batches = _recognise(Detector(runner, options, store.folder), found, options, report)
     total_bytes, bytes_read = sum(map(_size, batches)) or 1, 0
     runner.meanwhile(lambda: store.book.find("gpt-4o"))
     for batch in batches:
@@ -108,10 +108,9 @@ def _set_bills_apart(runner: Runner, file: str, report: LoadReport) -> str:
 
 
 def _recognise(
-    runner: Runner, found: Found, options: LoadOptions, report: LoadReport
+    detector: Detector, found: Found, options: LoadOptions, report: LoadReport
 ) -> list[list[Origin]]:
     """The files, in batches that can each be read by one query."""
-    detector = Detector(runner, options)
     batches: dict[tuple[Reader, Format], list[Origin]] = defaultdict(list)
     for file in found.files:
         try:

@@ -10,7 +10,7 @@ from typing import Any
 from cachemeter.common.errors import quoted
 from cachemeter.common.files import MIB
 from cachemeter.logs.loading.files import LogFile
-from cachemeter.logs.loading.readers import CsvReader
+from cachemeter.logs.loading.readers import CsvReader, JsonReader, Reader
 from cachemeter.logs.loading.readers.shared import MAX_LINE_BYTES
 
 SAMPLE_RECORDS = 200
@@ -28,6 +28,14 @@ def possible_tables(file: LogFile) -> list[tuple[CsvReader, dict[str, Any]]]:
     with file.path.open(encoding="utf-8", errors="replace") as text:
         lines = [line for _ in range(_HEADER_LINES) if (line := text.readline(MIB))]
     return [table for mark in ",;\t|" for table in _headers(lines, mark)]
+
+
+def unreadable(file: LogFile, reader: Reader) -> str:
+    """Why DuckDB could not read a file."""
+    is_document = isinstance(reader, JsonReader) and not reader.by_line
+    return (is_document and json_fault(file)) or (
+        f"{quoted(file.name, 200)} is damaged, or has a line over {MAX_LINE_BYTES // MIB} MiB."
+    )
 
 
 def json_fault(file: LogFile) -> str | None:
@@ -53,14 +61,15 @@ def records_under(fields: dict[str, Any], key: str) -> list[dict[str, Any]]:
 
 def is_by_line(file: LogFile) -> bool:
     """JSON Lines starts with a whole object on a line, or has one after a broken line."""
-    with file.path.open("rb") as source:
-        lines = (line.rstrip() for line in iter(lambda: source.readline(MAX_LINE_BYTES), b""))
-        first, second, third = [*islice(filter(None, lines), 3), b"", b"", b""][:3]
-    if first.lstrip().startswith(b"{") and first.endswith(b"}"):
+    with file.path.open(encoding="utf-8", errors="replace") as source:
+        lines = (line.rstrip() for line in iter(lambda: source.readline(MAX_LINE_BYTES), ""))
+        first, second, third = [*islice(filter(None, lines), 3), "", "", ""][:3]
+    if first.lstrip().startswith("{") and first.endswith("}"):
         # One long line is a document, such as a saved page.
         return bool(second) or len(first) < MIB
-    whole = [line.startswith(b"{") and line.endswith(b"}") for line in (second, third)]
-    return not first.startswith(b"[") and not first.endswith(b"[") and any(whole)
+    if first.startswith("[") or first.endswith("["):
+        return False
+    return any(line.startswith("{") and line.endswith("}") for line in (second, third))
 
 
 def _lines(file: LogFile) -> Iterator[dict[str, Any]]:

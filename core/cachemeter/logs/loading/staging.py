@@ -7,7 +7,7 @@ from pathlib import Path
 
 import duckdb
 
-from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.errors import InputError
 from cachemeter.common.files import MIB
 from cachemeter.logs.formats.base import OUTPUTS, Format, Shape
 from cachemeter.logs.loading.cells import Conversion
@@ -19,7 +19,7 @@ from cachemeter.logs.loading.readers import CsvReader, JsonReader, Reader
 from cachemeter.logs.loading.readers.shared import ending
 from cachemeter.logs.loading.report import SkippedFile
 from cachemeter.logs.loading.runner import OutOfRoomError, Runner
-from cachemeter.logs.loading.samples import json_fault
+from cachemeter.logs.loading.samples import unreadable
 from cachemeter.logs.loading.values import PLAIN_MACROS, WRITTEN_MACROS
 from cachemeter.logs.sql import identifier, literal, select_list
 
@@ -114,7 +114,9 @@ class Stager:
             raise
         except (*_BAD_DATA, InputError) as error:
             if len(batch) == 1:
-                self.skipped.append(SkippedFile(batch[0].file.name, _unreadable(batch[0], error)))
+                file, reader = batch[0].file, batch[0].reader
+                reason = str(error) if isinstance(error, InputError) else unreadable(file, reader)
+                self.skipped.append(SkippedFile(file.name, reason))
                 return
             self.add(batch[: len(batch) // 2])
             self.add(batch[len(batch) // 2 :])
@@ -217,12 +219,3 @@ def _rejection(given: list[str]) -> str:
         reason = literal(f"{name} is {{:g}}, which is not {meaning}.")
         cases.append(f"WHEN {wrong} THEN format({reason}, {column}::DOUBLE)")
     return f"(CASE {' '.join(cases)} END)" if cases else "NULL::VARCHAR"
-
-
-def _unreadable(origin: Origin, error: Exception) -> str:
-    if isinstance(error, InputError):
-        return str(error)
-    is_document = isinstance(origin.reader, JsonReader) and not origin.reader.by_line
-    return (is_document and json_fault(origin.file)) or (
-        f"{quoted(origin.file.name, 200)} is damaged, or has a line longer than 64 MiB."
-    )

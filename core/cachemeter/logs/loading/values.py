@@ -46,7 +46,8 @@ WRITTEN_MACROS = r"""
     CREATE TEMP MACRO digits_of(t) AS CASE
         WHEN regexp_full_match(t, '[\d.,]*') THEN t
         ELSE regexp_replace(
-            translate(regexp_replace(t, '^\((.*)\)$', '-\1'), '−', '-'),
+            translate(regexp_replace(t, '^\((.*)\)$', '-\1'),
+                '−０１２３４５６７８９．，', '-0123456789.,'),
             '(?i)[\s\x{a0}\x{202f}\x{2009}''’$€£¥₹]|us\$|usd|eur|gbp|pkr|^rs\.?', '', 'g')
     END;
 

@@ -61,11 +61,12 @@ def _pickers(choice: Choice | None) -> None:
                 "Try the synthetic demo log",
                 icon=":material/science:",
                 key="log_demo",
-                on_click=session.propose,
+                type="secondary" if choice else "primary",
+                on_click=_pick,
                 args=(Choice("demo"),),
             )
         if (shared := session.served_choice()) and (not choice or choice.kind != "served"):
-            st.button("Use the server's logs", on_click=session.propose, args=(shared,))
+            st.button("Use the server's logs", on_click=_pick, args=(shared,))
         st.toggle("Choose a whole folder", key="log_folder", persist_state="session")
     st.caption(
         "JSON, JSON Lines, CSV, TSV, Parquet or xlsx, plain or in gzip or zip. Add a saved mapping "
@@ -73,11 +74,15 @@ def _pickers(choice: Choice | None) -> None:
     )
 
 
+def _pick(choice: Choice) -> None:
+    st.session_state["log_picker"] = False
+    session.propose(choice)
+
+
 def _take_uploads(key: str) -> None:
     state = st.session_state
     files = [(upload.name, upload.getvalue()) for upload in state[key]]
     state["log_uploads_taken"] = state.get("log_uploads_taken", 0) + 1
-    state["log_picker"] = False
     options, logs = LoadOptions(), []
     for name, data in files:
         if saved := mapping_in(name, data):
@@ -86,11 +91,11 @@ def _take_uploads(key: str) -> None:
             logs.append((name, data))
     earlier = session.proposal() or session.current_choice()
     if logs:
-        session.propose(Choice("uploads", tuple(logs), options))
+        _pick(Choice("uploads", tuple(logs), options))
     elif files and earlier:
-        session.propose(earlier.with_options(**dict(earlier.options.updated(options))))
+        _pick(earlier.with_options(**dict(earlier.options.updated(options))))
     elif files:
-        session.propose(Choice("uploads", tuple(files)))
+        _pick(Choice("uploads", tuple(files)))
 
 
 def _summary_line(logs: Logs, choice: Choice) -> None:
@@ -113,6 +118,7 @@ def _summary_line(logs: Logs, choice: Choice) -> None:
         st.button(
             "Load report",
             icon=f":material/expand_{'less' if shown else 'more'}:",
+            icon_position="right",
             type="tertiary",
             key="log_report",
             on_click=st.session_state.update,
