@@ -2,7 +2,17 @@
 
 import streamlit as st
 
-from cachemeter.ui.logs import explore, latency, misses, overview, reprice, requests, sql, state
+from cachemeter.ui.logs import (
+    explore,
+    latency,
+    misses,
+    overview,
+    reconcile,
+    reprice,
+    requests,
+    sql,
+    state,
+)
 from cachemeter.ui.logs.filter_bar import choose_selection
 from cachemeter.ui.logs.parts import show_views
 from cachemeter.ui.logs.sources import choose_logs
@@ -15,6 +25,7 @@ VIEWS = {
     "Latency": latency.show_latency,
     "Reliability": latency.show_reliability,
     "Reprice": reprice.show,
+    "Reconcile": reconcile.show,
     "SQL": sql.show,
 }
 

@@ -130,19 +130,40 @@ def test_an_instant_has_no_run_rate_and_nothing_to_compare():
     assert overview.figures()[0].detail == "66.7% of requests priced"
 
 
-def test_the_workload_reproduces_the_bill_in_an_estimate():
+def test_the_workloads_reproduce_the_bill_and_the_saving_in_an_estimate():
     rows = [
-        priced(1, tokens=10_000, read=6000, written=1000, output_tokens=100),  # $0.0107
-        priced(2, model="dear", tokens=2000, scale=3, output_tokens=300),  # $0.021
-        priced(2, tokens=500, output_tokens=0, cache_read_tokens=None),  # $0.001
+        priced(1, tokens=10_000, read=6000, written=1000, output_tokens=100, priced_as="a"),
+        priced(2, tokens=2000, read=1000, scale=3, output_tokens=300, priced_as="b"),
+        priced(2, tokens=500, output_tokens=0, cache_read_tokens=None, priced_as="a"),
+        row("2026-09-02T13:00", input_tokens=10**6, model="in no price list"),
         row("2026-09-02T13:00", succeeded=False),
     ]
-    cached, uncached = logs_of(*rows).workloads(start="2026-09-01", end="2026-09-03")
-    assert (cached.cache_hit_rate, cached.input_tokens_per_request) == (0.5, 6000)
-    bills = [
-        cachemeter.estimate(
-            **{name: value for name, value in vars(workload).items() if name != "name"}
-        ).to_dict()["mortar"]["breakdown"]["monthlyUsd"]
-        for workload in (cached, uncached)
+    parts = logs_of(*rows * 1000, row("2026-09-01"), row("2026-09-02T23:59:59.999999")).workloads()
+    assert [(part.name, part.cache_hit_rate, part.input_tokens_per_request) for part in parts] == [
+        ("a", 0.6, 10_000),
+        ("a, with no cache reported", 0, 500),
+        ("b", 0.5, 2000),
     ]
-    assert bills == pytest.approx([0.0317 * 730 / 48, 0.001 * 730 / 48], abs=0.005)
+    assert parts[0].scenario == "Logged requests of known size and price"
+    estimates = [
+        cachemeter.estimate(
+            **{
+                name: value
+                for name, value in vars(part).items()
+                if name not in ("name", "scenario")
+            }
+        )
+        for part in parts
+    ]
+    # Two days' bills and savings, in dollars for the thousand copies of each row.
+    bills = [float(estimate.candidate.monthly_usd) * 48 / 730 for estimate in estimates]
+    assert bills == pytest.approx([10.7, 1, 15.6])
+    uncached = sum(float(estimate.baseline.monthly_usd) for estimate in estimates) * 48 / 730
+    assert uncached - sum(bills) == pytest.approx(10.3 + 5.4)
+
+
+def test_one_catalogue_model_is_handed_over_by_name():
+    usage = {"input_tokens": 2000, "cache_read_tokens": 1024, "output_tokens": 10}
+    rates = {"input_rate": 2.5, "cache_read_rate": 1.25, "output_rate": 10}
+    [part] = logs_of(row(priced_as="openai/gpt-4o", **usage, **rates)).workloads()
+    assert (part.model, part.pricing, part.requests_per_month) == ("openai/gpt-4o", None, None)

@@ -4,12 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cachemeter.cli import log_insights, log_loading
+from cachemeter.cli import log_insights, log_loading, log_reconcile
 from cachemeter.cli.console import JsonFlag, print_json
 from cachemeter.cli.log_filters import with_selection
 from cachemeter.cli.log_output import (
     OutputOption,
-    note,
     print_latency,
     print_overview,
     print_reliability,
@@ -181,15 +180,13 @@ def reliability(selection: "Selection", json: JsonFlag = False) -> None:
 
 @views.command()
 @with_selection
-def workload(selection: "Selection") -> None:
-    """The measured traffic, as JSON for `cachemeter estimate --request`."""
-    from cachemeter.logs.queries.workload import estimate_body, workloads
+def workload(selection: "Selection", json: JsonFlag = True) -> None:
+    """The measured traffic, as a file for `cachemeter estimate --scenarios`."""
+    from cachemeter.logs.queries.workload import scenario_file, workloads
 
-    first, *others = workloads(selection)
-    print_json(estimate_body(first))
-    if others:
-        note("This leaves out the requests that report no cache. Select them with --model.")
+    print_json(scenario_file(workloads(selection)))
 
 
 views.add_typer(log_insights.commands)
+views.add_typer(log_reconcile.commands)
 views.add_typer(log_loading.commands)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from cachemeter.common.files import StrPath
 from cachemeter.estimates.measured import MeasuredWorkload
+from cachemeter.logs.loading.files import Sources
 from cachemeter.logs.misses.analysis import find_misses
 from cachemeter.logs.misses.conversations import missed_list, timeline
 from cachemeter.logs.misses.evidence import BodyPair, bodies_to_compare
@@ -19,6 +20,8 @@ from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.series import By, breakdown, timeseries
 from cachemeter.logs.queries.summary import Summary, summarise
 from cachemeter.logs.queries.workload import workloads
+from cachemeter.logs.reconciliation.reconcile import Total, load_bill, reconcile
+from cachemeter.logs.reconciliation.result import Reconciliation
 from cachemeter.logs.reprice import Repricing, reprice
 from cachemeter.logs.store import LogStore
 from cachemeter.logs.user_sql.query import sql_frame
@@ -137,6 +140,18 @@ class Logs:
     ) -> Repricing:
         """The same requests billed on another model or rate card. `from_model` is the filter."""
         return reprice(self.select(model=from_model, **filters), model, rate_card)
+
+    def reconcile(
+        self,
+        bill: Sources | None = None,
+        *,
+        invoice_total: Total | None = None,
+        currency: str | None = None,
+        **filters: Unpack[FilterOptions],
+    ) -> Reconciliation:
+        """Computed cost against a cost export, given or loaded with the logs, or a total."""
+        billed = None if bill is None else load_bill(bill, self.store)
+        return reconcile(self.select(**filters), billed, invoice_total, currency)
 
     def sql(
         self,

@@ -6,9 +6,10 @@ from typing import Any
 
 from cachemeter.estimates.request import HOURS_PER_MONTH
 from cachemeter.logs.queries.clock import DAY, HOUR, WEEK, in_words
+from cachemeter.logs.queries.metrics import currency_parameters, measured
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.spend_change import SpendChange, split_change
-from cachemeter.logs.queries.totals import Money, Totals, total_up
+from cachemeter.logs.queries.totals import Money, Totals, sums_sql, totals_of
 from cachemeter.logs.queries.window import Window
 
 _MINUTE = timedelta(minutes=1)
@@ -57,37 +58,64 @@ def months_in(window: Window) -> float | None:
     return window.length / (HOURS_PER_MONTH * HOUR) if window.length >= _SHORTEST_PACE else None
 
 
-def measure_period(selection: Selection) -> Period:
-    totals = total_up(selection)
-    covered = selection.covered
-    months = months_in(covered)
-    if months is None:
-        return Period(selection.window, totals, {})
-    dated = total_up(selection.during(covered)) if totals.undated_rows else totals
-    run_rate = {currency: cost / months for currency, cost in dated.cost.items()}
-    return Period(selection.window, totals, run_rate)
+def compare(selection: Selection) -> tuple[Period, Comparison | None]:
+    """The selection's own period, and a comparison if the log is long enough for one."""
+    window = _latest_comparable(selection)
+    if window is None:
+        return _measure(selection, [selection.window])[0], None
+    current, earlier, later = _measure(selection, [selection.window, window.previous(), window])
+    if not current.totals.rows:
+        return current, None
+    changes = split_change(selection.during(earlier.window), selection.during(window))
+    return current, Comparison(earlier, later, window == selection.window, changes)
 
 
-def compare(selection: Selection, current: Period) -> Comparison | None:
+def _latest_comparable(selection: Selection) -> Window | None:
     """Only periods that the log covers are compared, or a short export would look like growth."""
-    window, extent = selection.window, selection.profile.extent
-    covered = selection.covered
+    window, covered, extent = selection.window, selection.covered, selection.profile.extent
     if extent is None or covered.end is None:
         return None
-    whole = window.time_range != "all" and all(
-        part.is_covered(extent) for part in (window, window.previous())
+    if window.time_range != "all" and all(
+        w.is_covered(extent) for w in (window, window.previous())
+    ):
+        return window
+    # The allowance lets a fortnight's log that lacks a few minutes compare week with week.
+    room = min(covered.length, (covered.end - extent.oldest) / 2) * 1.005
+    step = next((step for step in (WEEK, DAY, HOUR, _MINUTE) if step <= room), None)
+    if step is None or step < extent.longest_bucket:
+        return None
+    return window.between(covered.end - room // step * step, covered.end)
+
+
+def _measure(selection: Selection, windows: list[Window]) -> list[Period]:
+    """In one pass, though the windows may overlap."""
+    profile, extent = selection.profile, selection.profile.extent
+    parameters = currency_parameters(profile)
+    flags = ["timestamp IS NOT NULL AS dated"]
+    for index, window in enumerate(windows):
+        condition, bounds = window.condition(extent, f"period_{index}")
+        flags.append(f"{condition} AS inside_{index}")
+        parameters |= bounds
+    around = selection.during(_around(windows))
+    parts = around.records(
+        f"""
+        SELECT {", ".join(flags)}, {sums_sql(profile)}
+        FROM {measured(around)} GROUP BY ALL
+        """,
+        parameters,
     )
-    if not whole:
-        # The allowance lets a fortnight's log that lacks a few minutes compare week with week.
-        room = min(covered.length, (covered.end - extent.oldest) / 2) * 1.005
-        step = next((step for step in (WEEK, DAY, HOUR, _MINUTE) if step <= room), None)
-        if step is None or step < extent.longest_bucket:
-            return None
-        window = window.between(covered.end - room // step * step, covered.end)
-    earlier, later = selection.during(window.previous()), selection.during(window)
-    return Comparison(
-        measure_period(earlier),
-        current if whole else measure_period(later),
-        whole,
-        split_change(earlier, later),
-    )
+    periods = []
+    for index, window in enumerate(windows):
+        inside = [part for part in parts if part[f"inside_{index}"]]
+        dated = totals_of([part for part in inside if part["dated"]], profile)
+        months = months_in(window.covered(extent))
+        run_rate = {name: cost / months for name, cost in dated.cost.items()} if months else {}
+        periods.append(Period(window, totals_of(inside, profile), run_rate))
+    return periods
+
+
+def _around(windows: list[Window]) -> Window:
+    """With a day to spare at each end, for buckets that keep their own dates."""
+    ends = [moment for window in windows for moment in (window.start, window.end) if moment]
+    first = windows[0]
+    return first if first.time_range == "all" else first.between(min(ends) - DAY, max(ends) + DAY)

@@ -32,10 +32,10 @@ def measured(selection: Selection, only: str = "true") -> str:
                 if({TIMED}, total_ms, NULL) AS timed_ms,
                 if({TIMED} AND streamed IS NOT false, ttft_ms, NULL) AS timed_ttft_ms,
                 if({ONE_REQUEST}, succeeded::TINYINT, NULL) AS success,
-                coalesce(
-                    cache_write_tokens + cache_write_long_tokens,
+                if(
+                    cache_write_long_tokens IS NULL,
                     cache_write_tokens,
-                    cache_write_long_tokens
+                    cache_write_long_tokens + coalesce(cache_write_tokens, 0)
                 ) AS written_tokens,
                 CASE WHEN input_rate IS NOT NULL
                     AND (cache_read_tokens IS NOT NULL OR written_tokens IS NOT NULL)
@@ -60,7 +60,8 @@ class Sums(NamedTuple):
 
 
 def sum_if(condition: str, value: str) -> str:
-    return f"sum({value}) FILTER ({condition})"
+    # Faster than FILTER, where a query has many of them.
+    return f"sum(if({condition}, {value}, NULL))"
 
 
 def ratio(top: str, bottom: str) -> Sums:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from cachemeter.common.formatting import UNKNOWN, count, counted, duration, money, percent
 from cachemeter.logs.queries.clock import DAY
-from cachemeter.logs.queries.comparison import Comparison, Period, compare, measure_period
+from cachemeter.logs.queries.comparison import Comparison, Period, compare
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.spend_change import CAUSES, SpendChange
 from cachemeter.logs.queries.totals import Totals, amounts
@@ -137,8 +137,7 @@ class Overview:
 
 
 def overview(selection: Selection) -> Overview:
-    current = measure_period(selection)
-    comparison = compare(selection, current) if current.totals.rows else None
+    current, comparison = compare(selection)
     return Overview(current, selection.covered, comparison)
 
 

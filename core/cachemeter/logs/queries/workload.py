@@ -4,14 +4,19 @@ from decimal import Decimal
 from math import isclose
 from typing import Any
 
+from pydantic.alias_generators import to_camel
+
 from cachemeter.common.errors import InputError, UnpricedError
 from cachemeter.estimates.measured import MeasuredWorkload
+from cachemeter.estimates.plan import VERSION
 from cachemeter.logs.queries.comparison import months_in
 from cachemeter.logs.queries.metrics import METRICS, mean_rate, measured, ratio
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.pricing.model import Model
 from cachemeter.pricing.own_rates import OwnRates
 
+# With the rest, and each with and without a cache, that is the 20 workloads a scenario holds.
+_MOST_MODELS = 9
 _WRITE_COST = """(
     if(cache_write_tokens > 0, cache_write_tokens * cache_write_rate, 0)
     + if(cache_write_long_tokens > 0, cache_write_long_tokens * cache_write_long_rate, 0)
@@ -33,71 +38,74 @@ _RATES = {
 
 
 def workloads(selection: Selection) -> list[MeasuredWorkload]:
-    """The requests that report cache use, then any others, which no hit rate describes.
+    """One for each model, the dearest first, with any requests that report no cache apart.
 
-    Together they reproduce the selection's monthly bill at catalogue rates.
+    Together they reproduce the monthly bill at catalogue rates. Models with no rates are left
+    out, unless there are no others, since an estimate would price them as the sample model.
     """
     rows = selection.records(
         f"""
-        SELECT cache_read_tokens IS NOT NULL AS caches,
+        WITH dearest AS (
+            SELECT priced_as AS named FROM requests WHERE {selection.where}
+            GROUP BY 1 ORDER BY sum(catalogue_cost_usd) DESC, 1 LIMIT {_MOST_MODELS}
+        )
+        SELECT input_rate IS NOT NULL AS has_rates,
+               if(input_rate IS NULL, NULL, named) AS model_id,
+               cache_read_tokens IS NOT NULL AS caches,
                sum(requests) FILTER (timestamp IS NOT NULL) AS dated_requests,
                {ratio("input_tokens", "requests").sql} AS input_size,
                {ratio("output_tokens", "requests").sql} AS output_size,
                {METRICS["hit_rate"].sums.sql} AS hit_rate,
                {ratio("coalesce(written_tokens, 0)", "input_tokens").sql} AS written_share,
                sum(cache_write_long_tokens) > coalesce(sum(cache_write_tokens), 0) AS writes_long,
-               min(priced_as) AS model,
-               min(priced_as) = max(priced_as) AND count(priced_as) = count(*) AS is_one_model,
                {", ".join(f"{sql} AS {name}" for name, sql in _RATES.items())}
-        FROM {measured(selection, "total_tokens > 0")}
-        GROUP BY 1 HAVING input_size > 0 ORDER BY 1 DESC
+        FROM {measured(selection, "total_tokens > 0")} LEFT JOIN dearest ON priced_as = named
+        GROUP BY 1, 2, 3 ORDER BY sum(catalogue_cost_usd) DESC, 2, 3 DESC
         """
     )
-    if not rows:
+    sized = [row for row in rows if row["input_size"]]
+    if not sized:
         raise InputError(
             "An estimate needs the size of a request, and no row here has both its input tokens "
             "and a request count."
         )
-    return [_workload(selection, row, is_alone=len(rows) == 1) for row in rows]
+    usable = [row for row in sized if row["has_rates"]] or sized
+    scenario = "Logged requests" if usable == rows else "Logged requests of known size and price"
+    return [_workload(selection, row, scenario) for row in usable]
 
 
-def estimate_body(workload: MeasuredWorkload) -> dict[str, Any]:
-    """As POST /v1/cost/estimate takes it, with whole tokens. What is unknown is left out."""
-    output = workload.output_tokens_per_request
-    rates = workload.pricing.model_dump(by_alias=True) if workload.pricing else {}
-    body = {
-        "model": workload.model,
-        "requestsPerMonth": workload.requests_per_month,
-        "inputTokensPerRequest": round(workload.input_tokens_per_request),
-        "outputTokensPerRequest": output and round(output),
-        "cacheHitRate": workload.cache_hit_rate,
-        "cacheWriteRate": workload.cache_write_rate,
-        "cacheTtlSeconds": workload.cache_ttl_seconds,
-        "pricing": {name: float(rate) for name, rate in rates.items() if rate is not None} or None,
-    }
-    return {name: value for name, value in body.items() if value is not None}
+def scenario_file(parts: list[MeasuredWorkload]) -> dict[str, Any]:
+    """As `cachemeter estimate --scenarios` reads it. What is unknown is left out."""
+
+    def written(part: MeasuredWorkload) -> dict[str, Any]:
+        rates = part.pricing.model_dump(by_alias=True, exclude_none=True) if part.pricing else {}
+        pricing = {name: float(rate) for name, rate in rates.items()} or None
+        fields = vars(part) | {"pricing": pricing, "scenario": None}
+        return {to_camel(name): value for name, value in fields.items() if value is not None}
+
+    scenario = {"name": parts[0].scenario, "workloads": list(map(written, parts))}
+    return {"version": VERSION, "scenarios": [scenario]}
 
 
-def _workload(selection: Selection, row: dict[str, Any], is_alone: bool) -> MeasuredWorkload:
-    months = months_in(selection.covered)
-    model = selection.store.book.find(row["model"]) if row["is_one_model"] else None
+def _workload(selection: Selection, row: dict[str, Any], scenario: str) -> MeasuredWorkload:
+    months, requests = months_in(selection.covered), row["dated_requests"]
+    model = selection.store.book.find(row["model_id"]) if row["model_id"] else None
     lifetime = model.rules.long_lifetime_seconds if model and row["writes_long"] else None
     paid = {name: row[name] for name in _RATES if row[name] is not None}
     own = {f"{name}_per_million": Decimal(f"{rate:.10g}") for name, rate in paid.items()}
     is_listed = model and _lists(model, paid, row["input_size"], is_long=bool(lifetime))
-    name = "Logged requests" if is_alone else "Logged requests that use a cache"
+    name = row["model_id"] or ("Other models" if row["has_rates"] else "Requests with no price")
     return MeasuredWorkload(
-        name=name if row["caches"] else "Logged requests that report no cache",
+        name=name if row["caches"] else f"{name}, with no cache reported",
         model=model.id if model else None,
-        requests_per_month=row["dated_requests"] / months
-        if months and row["dated_requests"]
-        else None,
+        requests_per_month=requests / months if months and requests else None,
         input_tokens_per_request=row["input_size"],
         output_tokens_per_request=row["output_size"],
         cache_hit_rate=row["hit_rate"] or 0,
         cache_write_rate=row["written_share"] or 0,
         cache_ttl_seconds=lifetime,
         pricing=None if is_listed or not own else OwnRates.check(own),
+        scenario=scenario,
     )
 
 
