@@ -115,9 +115,9 @@ def replay_with_fix(before: Replay, ranks: Sequence[int], progress: Progress) ->
     families = {int(divergence.family[0]): divergence for divergence in chosen}
     book = PriceBook.open(before.rate_card)
     changes: dict[int, LoggedRequest] = {}
-    for done, divergence in enumerate(families.values()):
-        progress(done / len(families), "Rewriting prompts")
+    for divergence in families.values():
         model = book.find(divergence.model) if divergence.model else None
-        changes |= rewrites(log, divergence.family, model.rules if model else CacheRules())
+        rules = model.rules if model else CacheRules()
+        changes |= rewrites(log, divergence.family, rules, progress)
     after = run_replay(log.rewritten(changes), before.options, before.rate_card, progress)
     return Fix(ranks, len(changes), before, after)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from cachemeter.common.errors import InputError
 from cachemeter.logs.formats.base import plain_name
-from cachemeter.logs.formats.table import FIELDS
+from cachemeter.logs.formats.table_fields import FIELDS
 from cachemeter.prompts.bodies import Request, is_request
 from cachemeter.replays.reading.records import JSON_FAULTS, decoded
 from cachemeter.replays.traffic import UNREPORTED

@@ -46,7 +46,7 @@ class Overlap:
         return chosen
 
     def _windows(self, piece: int) -> Integers:
-        sums = _TOKEN_HASHES.take(self._symbols[piece][:-1], mode="wrap").cumsum()
+        sums: Integers = _TOKEN_HASHES.take(self._symbols[piece][:-1], mode="wrap").cumsum()
         return sums[WINDOW:] - sums[:-WINDOW]
 
     def _covered(self, windows: Integers) -> int:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from cachemeter.pricing.cache_rules import CacheRules
 from cachemeter.prompts.bodies import Request, lay_out
 from cachemeter.prompts.repair import fix_requests
+from cachemeter.replays.reading.log import Progress
 from cachemeter.replays.reading.prompt_logs import LoggedRequest, PromptLog
 from cachemeter.replays.text.pieces import SETTING
 from cachemeter.replays.traffic import Integers
@@ -14,10 +15,13 @@ from cachemeter.replays.traffic import Integers
 _HEAD_ROLES = ("tools", "system", SETTING)
 
 
-def rewrites(log: PromptLog, family: Integers, rules: CacheRules) -> dict[int, LoggedRequest]:
+def rewrites(
+    log: PromptLog, family: Integers, rules: CacheRules, progress: Progress
+) -> dict[int, LoggedRequest]:
     """The requests that the fix changes. The analyser takes one form of request at a time."""
     by_form: dict[object, dict[int, Request]] = defaultdict(dict)
-    for index in _by_conversation(log, family):
+    for done, index in enumerate(_by_conversation(log, family)):
+        progress(done / len(family) / 2, "Rewriting prompts")
         request = log.request(index)
         by_form[type(request), lay_out(request).dialect.turns_key][index] = request
     changes = {}

@@ -88,7 +88,7 @@ def known_fix(ranks: tuple[int, ...]) -> "Fix | None":
 
 
 def run_fix(replay: Replay, ranks: tuple[int, ...]) -> "Fix":
-    with _progress_bar() as progress:
+    with st.spinner("Replaying with the fix…", show_time=True), _progress_bar() as progress:
         fix = _held().fixes[ranks] = replay.with_fix(*ranks, progress=progress)
     return fix
 
