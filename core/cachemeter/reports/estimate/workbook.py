@@ -49,6 +49,7 @@ def study_workbook(study: Study) -> bytes:
             for row, remark in enumerate(remarks, sheet.table(table)):
                 sheet.put(row, 0, labelled(remark), look="note")
         notes = Sheet(book, "Notes", _FIXED, _LINE_CHARACTERS)
+        notes.cells.set_landscape()
         for row, (line, look) in enumerate(_notes(study), FIRST_ROW):
             notes.put(row, 0, line, look=look)
             notes.cells.set_row(row, _height_for(line))
