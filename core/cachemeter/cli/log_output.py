@@ -39,6 +39,9 @@ def report(
     output: Path | None = None,
 ) -> None:
     if output:
+        from cachemeter.logs.export import refuse_to_replace_a_log
+
+        refuse_to_replace_a_log(selection.store, output)
         _write(result.frame(), output)
     if json:
         print_json(result.to_dict())

@@ -20,10 +20,7 @@ def export_logs(store: LogStore, path: StrPath, progress: Progress | None = None
     target = Path(path)
     if target.suffix.lower() not in (".parquet", ".csv"):
         raise InputError(f"{quoted(path, 200)} must end in .parquet or .csv.")
-    if target.exists() and any(
-        _is_same(target, file.path, file.name) for file in store.found.files
-    ):
-        raise InputError(f"{quoted(path, 200)} is one of the logs. Export to another name.")
+    refuse_to_replace_a_log(store, target)
     with replacing(target) as draft, running(store, progress) as runner:
         runner.step("Writing", until=1)
         if target.suffix.lower() == ".csv":
@@ -40,6 +37,13 @@ def export_logs(store: LogStore, path: StrPath, progress: Progress | None = None
             runner.run(f"COPY ({query}) TO {literal(draft)} ({settings})")
         except duckdb.IOException:
             raise InputError(f"Cannot write {quoted(path, 200)}.") from None
+
+
+def refuse_to_replace_a_log(store: LogStore, target: Path) -> None:
+    if target.exists() and any(
+        _is_same(target, file.path, file.name) for file in store.found.files
+    ):
+        raise InputError(f"{quoted(target, 200)} is one of the logs. Export to another name.")
 
 
 def _is_same(target: Path, *others: StrPath) -> bool:
