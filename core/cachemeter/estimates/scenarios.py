@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any, Self
 
 from cachemeter.common.errors import InputError, UnpricedError
-from cachemeter.common.formatting import percent
 from cachemeter.estimates.bill import ZERO, ratio
 from cachemeter.estimates.break_even import break_even, saving
 from cachemeter.estimates.currency import Currency
@@ -66,16 +65,6 @@ class Scenario:
     @property
     def cacheable_share(self) -> Decimal:
         return self._share_of_input("cache_read") + self._share_of_input("cache_write")
-
-    @property
-    def verdict(self) -> str:
-        if len(self.workloads) == 1:
-            return self.workloads[0].verdict
-        show, saved = self.currency.show, self.monthly_saving_usd
-        share = ratio(abs(saved), self.baseline_usd)
-        gap = f"{show(abs(saved))}{'' if share is None else f' ({percent(share)})'}"
-        versus = f"{gap} {'less' if saved > 0 else 'more'} than" if saved else "the same as"
-        return f"{self.name} costs {show(self.monthly_usd)} a month, {versus} its baseline."
 
     def cost_at(self, progress: Decimal) -> Decimal:
         """The bill when every workload reads this share of what it can cache."""
