@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from cachemeter import analyze
+from cachemeter import analyze, estimate
 from cachemeter.prompts.colouring import Fate, stretches
 from cachemeter.reports.prompt_html import coloured, side_by_side
 from tests.prompts.making import LONG, MARK, SHORT, TIMES, claude, rules, text
@@ -69,3 +69,21 @@ def test_the_html_is_escaped_and_stays_small():
 def test_side_by_side_shows_what_is_invisible():
     html = side_by_side(["A", "B"], [f"Rules\n{SHORT}", f"Rules \r\n{SHORT}"])
     assert '<span class="cm-value">·␍</span>' in html
+
+
+@pytest.mark.parametrize("given", [PROMPT, claude(LONG)])
+def test_the_two_workloads_differ_by_the_saving_when_estimated(given):
+    analysis = analyze(requests=[given], requests_per_month=1e6)
+    before, after = (
+        estimate(
+            model=workload.model,
+            requests_per_month=workload.requests_per_month,
+            input_tokens_per_request=workload.input_tokens_per_request,
+            output_tokens_per_request=0,
+            cache_hit_rate=workload.cache_hit_rate,
+            cache_write_rate=workload.cache_write_rate,
+        ).to_dict()["mortar"]["breakdown"]["monthlyUsd"]
+        for workload in analysis.workloads()
+    )
+    saving = analysis.to_dict()["summary"]["projectedMonthlyWasteUsd"]
+    assert before - after == pytest.approx(saving, abs=0.011)

@@ -101,7 +101,9 @@ class Analysis:
                 self.request.pricing,
             )
 
-        return workload("As it stands", self.now, 0), workload("Fixed", self.fixed, added)
+        return workload("Prompt as it stands", self.now, 0), workload(
+            "Prompt once fixed", self.fixed, added
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """The reference's response, with `tokenizer`, `provider` and `rewrite` added."""

@@ -31,6 +31,8 @@ class Plan:
     """Per-request text with stable text after it."""
     tail: int
     """Where the per-request text that already comes last begins."""
+    has_open_tail: bool
+    """Whether there is such text, and a paragraph can go in ahead of it."""
 
 
 def plan_moves(sample: Sample) -> list[Plan]:
@@ -39,7 +41,9 @@ def plan_moves(sample: Sample) -> list[Plan]:
         cuts = _cuts(prompt, values)
         # Later requests will have history after them, even if this one has none yet.
         count = len(cuts) if sample.is_conversation else _count_early(prompt, cuts, end)
-        plans.append(Plan(cuts[:count], cuts[count].start if count < len(cuts) else end))
+        tail = cuts[count].start if count < len(cuts) else end
+        is_open = tail < end and not cuts[count].is_member and prompt.text[tail - 1] == "\n"
+        plans.append(Plan(cuts[:count], tail, is_open))
     return plans
 
 
@@ -48,7 +52,7 @@ def move_values(sample: Sample, plans: list[Plan], own_block: bool) -> Fixed:
         return Fixed(sample)
     # In a transcript that grows, the part after the shared text is the next request's prefix.
     pairs = list(zip(sample.prompts, plans, strict=True))
-    keeps_tail_last = all(plan.tail < len(prompt.text) for prompt, plan in pairs)
+    keeps_tail_last = all(plan.has_open_tail for plan in plans)
     prompts = [
         prompt.edited(partial(_move, prompt, plan, keeps_tail_last, own_block))
         if plan.early
@@ -80,7 +84,7 @@ def _cuts(prompt: Prompt, values: list[Value]) -> list[Cut]:
             continue
         if segment.kind == "text" or segment.role == "tools":
             found = cuts_for(segment.text, spans, is_tool=segment.role == "tools")
-            cuts += [Cut(start + a, start + b, *rest) for a, b, *rest in found]  # type: ignore[arg-type]
+            cuts += [cut._replace(start=start + cut.start, end=start + cut.end) for cut in found]
         elif segment.role in ("user", "system"):
             cuts.append(Cut(start, end, segment.text))
     return cuts
@@ -161,19 +165,13 @@ def _rearranged(text: str, cuts: list[Cut], tail: int | None) -> str:
         comma = "" if kept.endswith(("{", "[")) else ", "
         added = members if document.is_object else f"{{{members}}}"
         return f"{kept}{comma}{added}{rest[len(kept) :]}{text[document.end - 1 :]}"
-    if tail is None or not (tail == 0 or text[tail - 1] == "\n") or _is_in_json(text, tail):
+    if tail is None:
         cue = _CUE.search(text, max(cuts[-1].end, len(text) - 80))
         tail = cue.start() + 1 if cue else len(text)
     newline = "\r\n" if "\r\n" in text[:tail] else "\n"
     parts = [_without(text, cuts, 0, tail).rstrip(), _passage(cuts), text[tail:]]
     ending = newline if text.endswith("\n") and tail == len(text) else ""
     return (newline * 2).join(filter(None, parts)) + ending
-
-
-def _is_in_json(text: str, offset: int) -> bool:
-    return text[offset : offset + 200].lstrip().startswith(('"', "'", ",")) or text[
-        max(0, offset - 200) : offset
-    ].rstrip().endswith((",", "{", "["))
 
 
 def _clues(sample: Sample, plan: Plan) -> list[Clue]:

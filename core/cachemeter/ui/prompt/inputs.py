@@ -190,7 +190,8 @@ def _load_uploads() -> None:
 
 def _as_label(field: str) -> str:
     if field.startswith("requests["):
-        return f"Request {int(field[len('requests[') : -1]) + 1}"
+        number = int(field[len("requests[") : -1]) + 1
+        return f"Request {number}" if len(_state["prompt_texts"]) > 1 else "This"
     labels = {"requestsPerMonth": "Requests a month", "providerTokens": "Provider's token count"}
     words = to_snake(field.removeprefix("pricing.")).replace("_per_million", " price")
     return labels.get(field) or words.replace("_", " ").capitalize()

@@ -41,7 +41,7 @@ def headline(analysis: Analysis) -> None:
         figures["Reused once fixed"] = percent(analysis.potential_reuse_ratio)
         figures["Saving per 1,000 requests"] = money(None if usd is None else usd * 1_000)
         figures |= {} if monthly is None else {"Saving a month": money(monthly)}
-    with st.container(horizontal=True, gap="large"):
+    with st.container(horizontal=True, gap="medium"):
         for label, figure in figures.items():
             st.metric(label, plain(figure), width="content")
     captions([f"{model_label(analysis.model.id)}. {wording.basis(analysis.repair.given)}"])
