@@ -125,7 +125,7 @@ def test_any_table_of_costs_serves_as_the_bill(tmp_path):
 
 @pytest.mark.parametrize(
     ("total", "expected"),
-    [(60, {}), ("$1,060.00", {"unexplained": 1000}), (0, {"unexplained": -60})],
+    [(60, {}), ("$1,060", {"unexplained": 1000}), (0, {"unexplained": -60})],
 )
 def test_an_invoices_total(tmp_path, total, expected):
     found = opened(tmp_path, USAGE).reconcile(invoice_total=total)

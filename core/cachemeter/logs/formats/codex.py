@@ -111,7 +111,6 @@ FORMAT = Format(
             if(spawner IS NULL, session, coalesce(root, spawner)) AS conversation_id,
             if(spawner IS NULL, NULL, session) AS thread_id,
             cwd AS project_id,
-            cwd AS project_name,
             coalesce(originator, 'codex') AS client,
             {", ".join(f"used.{own} AS {name}" for name, own in _COUNTS.items())}
         FROM calls

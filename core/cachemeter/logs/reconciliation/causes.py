@@ -41,8 +41,8 @@ _EXPLANATIONS = {
     "day_boundary": "Some usage of {} was billed on the day before or after. Check the log's "
     "time zone.",
     "partial_day": "The logs may cover only part of their first or last day.",
-    "unexplained": "Nothing in the logs accounts for this part. Look for traffic that was not "
-    "logged, retries, tax, credits and discounts.",
+    "unexplained": "The logs do not account for this gap in the cost of {}. Look for traffic "
+    "that was not logged, retries, tax, credits and discounts.",
 }
 _STEADY_WITHIN = 0.002
 _MOST_NAMED = 3

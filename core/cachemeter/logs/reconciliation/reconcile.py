@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from cachemeter.common.errors import InputError, fields_named, quoted
 from cachemeter.common.formatting import counted, money
-from cachemeter.common.validation import Checked, Price
+from cachemeter.common.validation import Amount, Checked
 from cachemeter.logs.loading.files import Sources
 from cachemeter.logs.queries.clock import DAY, TICK, to_wall
 from cachemeter.logs.queries.selection import Selection
@@ -23,7 +23,7 @@ Total = float | Decimal | str
 
 
 class _Invoice(Checked):
-    invoice_total: Price
+    invoice_total: Amount
 
 
 def load_bill(paths: Sources, beside: LogStore) -> LogStore:
