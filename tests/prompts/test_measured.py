@@ -181,6 +181,8 @@ def test_a_sentence_leaves_a_long_json_string():
     "block",
     [
         "Today is {}.",
+        "Session details\nTime: {}",
+        "The caller's details are below.\nTime: {}",
         "Context:\n- time: {}\n- region: north",
         "## Context\n\nTime: {}\nRegion: north",
         "<env>\nRegion: north\n<now>{}</now>\n</env>",
@@ -239,3 +241,8 @@ def test_a_sliding_transcript_is_restored_not_shuffled(head):
     assert ids(analysis) == [HOSTILE] * bool(head) + ["sliding_history"]
     assert analysis.rewrite.requests[2].startswith(f"{SHORT}\n{talk(0, 7)}")
     assert analysis.fixed.cached == pytest.approx(tokens(SHORT + talk(1, 5), "qwen3.5"), abs=6)
+
+
+def test_text_with_no_spaces_keeps_its_stable_middle():
+    analysis = proven(variants=[f"{mark}{'語' * 3_000}{mark}" for mark in "甲乙"])
+    assert analysis.rewrite.text.startswith("語" * 3_000)

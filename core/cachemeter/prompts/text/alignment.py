@@ -20,11 +20,12 @@ _BOILERPLATE_CHARACTERS = 80
 def differences(texts: Sequence[str]) -> list[list[Span]]:
     """For each text, its side of every difference. A side is empty where others have more."""
     first = texts[0]
-    runs = {text: shared_runs(first, text) for text in dict.fromkeys(texts) if text != first}
+    runs = {first: [Run(0, 0, len(first))]}
     shared: list[Span] = [(0, len(first))] if first else []
-    for others in runs.values():
-        shared = _intersection(shared, others)
-    runs[first] = [Run(0, 0, len(first))]
+    for text in texts:
+        if text not in runs:
+            runs[text] = shared_runs(first, text) if shared else []
+            shared = _intersection(shared, runs[text])
     starts = {text: _places(shared, found) for text, found in runs.items()}
     sizes = [end - start for start, end in shared]
     gaps = {text: _between(places, sizes, len(text)) for text, places in starts.items()}

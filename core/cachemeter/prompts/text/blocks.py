@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from cachemeter.prompts.text.sentences import sentence_start
+from cachemeter.prompts.text.sentences import opens_paragraph, sentence_start
 from cachemeter.prompts.text.spans import Cover, Span, merged, trimmed
 
 _MAX_CARRIED = 400
@@ -21,6 +21,10 @@ _TITLE_LINE = re.compile(_TITLE)
 _RULE_LINE = re.compile(rf"{_RULE}[^\n]{{0,60}}")
 _FURNITURE_LINE = re.compile(rf"{_FIELD}|{_TITLE}|[\W_]*+")
 _INLINE_ELEMENT = re.compile(r"<[^<>\n]++>(?:[^<>\n.]{1,40}</[^<>\n]++>)?")
+# A bare title, or one sentence that points at what follows.
+_INTRODUCTION = re.compile(
+    r"(?!You )[^\W\d][\w-]*+(?: [\w-]++){0,3}|[^.\n]{0,60}\b(?:below|following)\b[^.\n]{0,60}\."
+)
 _DIGITS = re.compile(r"\d+")
 _ITEM = re.compile(r"(?:[-*•]|\d+[.)]) ")
 
@@ -102,10 +106,17 @@ def _with_heading(text: str, start: int, end: int) -> Span:
 
     if heading.endswith((":", "：")) and not _ITEM.match(adjoining):
         return trimmed(text, sentence_start(text, heading_end - 1), last)
+    is_alone = not adjoining and text.count("\n", heading_end, first) == 1
+    if (
+        is_alone
+        and _INTRODUCTION.fullmatch(heading)
+        and opens_paragraph(text, heading_end - len(heading))
+    ):
+        return trimmed(text, heading_end - len(heading), last)
     if _TITLE_LINE.fullmatch(heading):
         if _RULE_LINE.fullmatch(heading) and _RULE_LINE.fullmatch(adjoining):
             last += len(below[bottom]) + 1
-        elif following and not _ends_section(heading, following, adjoining, first - heading_end):
+        elif following and not _ends_section(heading, following, is_alone):
             return start, end
         return trimmed(text, heading_end - len(heading), last)
     is_table = text.startswith("|", start) and not adjoining.startswith("|")
@@ -117,10 +128,9 @@ def _is_field(line: str) -> bool:
     return bool(_FIELD_LINE.fullmatch(bare)) and not bare.endswith((":", "："))
 
 
-def _ends_section(heading: str, following: str, adjoining: str, space_under_heading: int) -> bool:
+def _ends_section(heading: str, following: str, is_one_paragraph: bool) -> bool:
     if heading.startswith("```"):
         return False
     if heading.startswith("#") and following.startswith("#"):
         return len(following.split()[0]) <= len(heading.split()[0])
-    is_one_paragraph = space_under_heading <= len("\r\n") and not adjoining
     return bool(_TITLE_LINE.fullmatch(following)) or is_one_paragraph

@@ -143,10 +143,10 @@ def _distance(places: tuple[int, int]) -> tuple[int, int]:
     return sum(places), places[0]
 
 
-def _phrases(text: str, start: int, end: int, size: int) -> dict[tuple[str, ...], int]:
-    """Where each run of `size` words first starts."""
+def _phrases(text: str, start: int, end: int, size: int) -> dict[int, int]:
+    """Where each run of `size` words first starts, by its hash."""
     words = _WORD.findall(text, start, end)
-    phrases = list(zip(*(words[skip:] for skip in range(size)), strict=False))
+    phrases = list(map(hash, zip(*(words[skip:] for skip in range(size)), strict=False)))
     starts = list(accumulate(map(len, words), initial=start))[: len(phrases)]
     return dict(zip(reversed(phrases), reversed(starts), strict=True))
 

@@ -58,9 +58,11 @@ def sentence_start(text: str, offset: int, floor: int = 0) -> int:
     if clauses := list(_CLAUSE_END.finditer(text, max(limit, offset - 80), offset)):
         return clauses[-1].end()
     # The few words before the value are the best guess at its label.
-    return (
-        max(text.find(" ", offset - 30, offset), text.rfind(" ", floor, offset - 29), floor - 1) + 1
-    )
+    return text.find(" ", offset - 40, offset) + 1 or offset
+
+
+def opens_paragraph(text: str, offset: int) -> bool:
+    return not offset or text.endswith(("\n\n", "\n\r\n"), 0, offset)
 
 
 def with_spacing(text: str, start: int, end: int) -> Span:
@@ -72,8 +74,9 @@ def with_spacing(text: str, start: int, end: int) -> Span:
     line_end = _LINE_END.match(text, end)
     if not starts_line and line_end:
         return left, end
-    starts_paragraph = not left or text.endswith(("\n\n", "\n\r\n"), 0, left)
-    after = line_end if line_end and not starts_paragraph else _BLANK_LINES.match(text, end)
+    after = (
+        line_end if line_end and not opens_paragraph(text, left) else _BLANK_LINES.match(text, end)
+    )
     return left if line_end else start, after.end() if after else end
 
 
