@@ -1,23 +1,21 @@
 """Cachemeter's pages and HTTP routes. Start it with `cachemeter` or `streamlit run app.py`."""
 
-from pathlib import Path
-
 import streamlit as st
 from starlette.middleware import Middleware
 
 from cachemeter.api.guards import HostGuard
 from cachemeter.api.routes import routes
+from cachemeter.common.files import APP_DIR, DATA_DIR
 from cachemeter.ui.display import trim_margins
 from cachemeter.ui.server import allowed_hosts, keep_user_text_out_of_the_log
 
-PAGES = Path(__file__).parent / "pages"
-ICON = str(Path(__file__).parent / "data" / "icon.svg")
+PAGES = APP_DIR / "pages"
 
 
 def main() -> None:
     # A Material icon here would make the browser fetch it from Google.
-    st.set_page_config(page_icon=ICON, layout="wide")
-    st.logo(ICON, size="large")
+    st.set_page_config(page_icon=DATA_DIR / "icon.svg", layout="wide")
+    st.logo(DATA_DIR / "logo.svg", size="large")
     trim_margins()
     pages = [
         st.Page(PAGES / "prompt.py", title="Prompt", icon=":material/rule:", default=True),

@@ -79,6 +79,7 @@ def test_a_model_with_an_empty_price_is_not_free():
         ("claude-sonnet-4-5", D("0.3"), D("3.75"), D(6)),
         ("gpt-4o", D("1.25"), D("2.5"), None),
         ("gpt-6.2-sol", D("0.1"), D("2.5"), D(5)),
+        ("openrouter/google/gemini-2.5-flash", D("0.03"), D("0.3"), None),
         ("claude-2", None, None, None),
     ],
 )

@@ -42,6 +42,8 @@ class CacheRules(_Data):
     long_lifetime_seconds: PositiveInt | None = None
     write_multiplier: Decimal | None = None
     """Of the input price, for a model whose price list has no write rate."""
+    listed_write_is_storage: bool = False
+    """The price list's write rate is only an explicit cache's fee, so it is not used."""
     long_write_multiplier: Decimal | None = None
     explicit_cache: bool | None = None
     storage_usd_per_million_hour: Decimal | None = None

@@ -108,6 +108,8 @@ class Listing:
             else:
                 unit = _get_registry().unit_for_price_key(key)
                 per_unit[unit.usage_key] = amount / unit.per
+        if self.rules.listed_write_is_storage:
+            per_million.pop("cache_write", None)
         rates = Rates(usd_per_unit=per_unit).updated(per_million)
         peak = self.rules.peak
         weekday = peak and at.date() >= peak.since and at.weekday() < 5
