@@ -53,6 +53,12 @@ def test_a_new_alias_prices_its_own_rows_and_leaves_the_rest(tmp_path, store):
     assert values(reopened, "cost")[1] == pytest.approx(0.00021)
 
 
+def test_rows_that_were_not_duplicates_stay_so(tmp_path):
+    paths = [saved(tmp_path, "id,tokens\n1,5\n", name) for name in ("a.csv", "b.csv")]
+    export_logs(load_logs(paths).store, tmp_path / "out.csv")
+    assert fates(load_logs(tmp_path / "out.csv").store) == (2, 0, 0, 0)
+
+
 def test_csv_text_cannot_run_as_a_formula(tmp_path, store):
     export_logs(store, tmp_path / "out.csv")
     rows = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from cachemeter import InputError, load_logs
+from cachemeter.logs.loading import staging
 from tests.logs.loading.rows import fates, gateway_row, json_lines, load, saved, values
 
 CLASSES = "input_tokens, uncached_tokens, cache_read_tokens, cache_write_tokens"
@@ -154,6 +155,13 @@ def test_bad_lines_are_named_and_lose_nothing_else(tmp_path):
         ("b.jsonl", 8, "It is not a JSON object."),
         ("b.jsonl", 10, "It is not valid JSON, or is cut off."),
     ]
+
+
+def test_a_large_log_that_is_cut_off_loses_only_its_last_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(staging, "_LARGE_BATCH_BYTES", 0)
+    store = load(tmp_path, "\n" + json_lines(*map(gateway_row, range(3)))[:-30])
+    assert fates(store) == (2, 0, 1, 0)
+    assert store.report.rejections[0].line == 4
 
 
 def test_a_broken_document_names_its_line(tmp_path):

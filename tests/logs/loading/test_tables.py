@@ -103,6 +103,12 @@ def test_rejections_count_lines_past_blank_rows_and_cells_with_line_breaks(tmp_p
     ]
 
 
+def test_an_unclosed_quote_loses_only_its_own_line(tmp_path):
+    store = load(tmp_path, 'user,tokens\na,1\n"b,2\nc,3\n"d",4\n')
+    assert values(store, "user_id") == ["a", "c", "d"]
+    assert [rejection.line for rejection in store.report.rejections] == [3]
+
+
 def test_an_unlabelled_total_is_not_traffic(tmp_path):
     assert fates(load(tmp_path, CLEAN + ",,,1284,2007,1234.625\n")) == (2, 0, 1, 0)
 
@@ -181,6 +187,14 @@ def test_reasoning_counts_once_whichever_way_the_table_lists_it(tmp_path):
 def test_a_row_too_large_for_one_request_gets_no_long_context_rate(tmp_path):
     text = "date,model,input,output\n2026-01-05,claude-sonnet-4-5,10000000,0\n"
     assert values(load(tmp_path, text), "cost") == [30]
+
+
+def test_tags_and_a_column_called_line_keep_their_values(tmp_path):
+    text = "Line,tokens,metadata.team\nRetail,1,red\n"
+    store = load(tmp_path, text, columns={"project_id": "Line"})
+    assert values(store, "project_id, metadata") == [("Retail", '{"team":"red"}')]
+    nested = json_lines({"tokens": 1, "metadata": {"team": "red", "user_id": "u"}})
+    assert values(load(tmp_path, nested), "user_id, metadata ->> 'team'") == [("u", "red")]
 
 
 def test_the_azure_trace(public_samples):

@@ -25,11 +25,16 @@ FORMAT = Format(
     name="cachemeter",
     recognises=lambda record: record.has("row_id", "priced_as", "uncached_tokens", "cost_source"),
     priority=20,
+    ordered=True,
     columns=_COLUMNS,
     sql=f"""
         SELECT file_id, line, {select_list(_VALUES)},
-            -- A table's row numbers are unique only with their time.
-            if(try_cast(request_id AS INTEGER) IS NULL, NULL, timestamp::VARCHAR) AS id_scope
-        FROM records
+            nullif(concat(
+                -- A table's row numbers are unique only with their time.
+                if(try_cast(request_id AS INTEGER) IS NULL, NULL, timestamp),
+                -- Rows of one export that share an id have already been found to differ.
+                nullif(row_number() OVER (PARTITION BY file_id, request_id ORDER BY timestamp), 1)
+            ), '') AS id_scope
+        FROM records ORDER BY file_id, line
     """,
 )

@@ -18,6 +18,7 @@ _CLOCK = re.compile(r"\d\d?:\d\d(:[\d.,]+)?( ?[ap]m)?", re.I)
 _CLOCK_FORMATS = ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M:%S %p", "%I:%M %p")
 # No request is this long, so such a row is a sum.
 _LARGEST_REQUEST_TOKENS = 2_100_000
+_MAX_TAG_COLUMNS = 200
 _CURRENCY_SIGNS = {
     "EUR": "€|eur",
     "GBP": "£|gbp",
@@ -67,11 +68,20 @@ def table_format(matched: Mapping[str, Column], first: Mapping[Column, Any]) -> 
     cost = matched.get("reported_cost", ())
     clues = [".".join(cost).lower(), str(first.get(cost)).lower()]
     shown = (c for c, sign in _CURRENCY_SIGNS.items() if any(re.search(sign, x) for x in clues))
-    tags = [column for column in first if column[0].lower().startswith("metadata") and column[1:]]
-    own_tags = {f"{TAG}{column[-1]}": column for column in tags}
-    matches = {**own_tags, **matched}
+    tags = {
+        column[1].casefold(): column
+        for column in list(first)[:_MAX_TAG_COLUMNS]
+        if column[0] == "metadata" and len(column) == 2
+    }
+    matches: dict[str, Column] = {f"{TAG}{column[1]}": column for column in tags.values()}
+    if any(column[0].startswith("metadata.") for column in first):
+        matches["metadata"] = ("metadata",)
+    for field, column in matched.items():
+        # Headers match whatever their punctuation, so a space avoids the engine's own names.
+        is_reserved = column[0].casefold() in ("line", "file_id")
+        matches[field] = (f"{column[0]} ", *column[1:]) if is_reserved else column
     if len(cost) == 1 and any(re.search(sign, clues[1]) for sign in _CURRENCY_SIGNS.values()):
-        # The same cell again as text, under a spelling that differs only in punctuation.
+        # The same cell again, as text.
         matches["cost_text"] = (f"{cost[0]} ",)
     return _format(tuple(matches.items()), next(shown, "USD"))
 

@@ -113,6 +113,8 @@ def object_at(text: str, position: int) -> tuple[dict[str, Any], int] | None:
 def flattened(record: dict[str, Any], path: tuple[str, ...] = ()) -> dict[tuple[str, ...], Any]:
     flat: dict[tuple[str, ...], Any] = {}
     for key, value in record.items():
+        if not key.isprintable():
+            continue
         if isinstance(value, dict) and value and len(path) < 4:
             flat |= flattened(value, (*path, key))
         elif key:

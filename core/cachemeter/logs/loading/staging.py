@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 
@@ -16,6 +17,7 @@ from cachemeter.logs.loading.encodings import as_utf8
 from cachemeter.logs.loading.files import LogFile
 from cachemeter.logs.loading.options import LoadOptions
 from cachemeter.logs.loading.readers import CsvReader, JsonReader, Reader
+from cachemeter.logs.loading.readers.json_files import BROKEN, copy_before_cut
 from cachemeter.logs.loading.readers.shared import ending
 from cachemeter.logs.loading.report import SkippedFile
 from cachemeter.logs.loading.runner import OutOfRoomError, Runner
@@ -78,12 +80,27 @@ class Stager:
             parts = [plain[start : start + size] for start in range(0, len(plain), size)]
             parts = [part for part in parts if self._add_quickly(part)]
         done = {origin.file for part in parts for origin in part}
-        if rest := [origin for origin in batch if origin.file not in done]:
+        rest = [origin for origin in batch if origin.file not in done]
+        if rest := [origin for origin in rest if not self._add_without_last_line(origin)]:
             self._add_carefully(rest)
 
-    def _add_quickly(self, batch: list[Origin]) -> bool:
+    def _add_without_last_line(self, origin: Origin) -> bool:
+        """A large log that is merely cut off need not take three times as long."""
+        is_lines = origin.reader == JsonReader(by_line=True)
+        if not is_lines or origin.file.size_bytes < _LARGE_BATCH_BYTES or _looks_plain(origin):
+            return False
+        with TemporaryDirectory(dir=self.folder) as folder:
+            copy = Path(folder, "whole")
+            last_line = copy_before_cut(origin.file.path, copy)
+            if not (last_line and self._add_quickly([origin], copy)):
+                return False
+        file_id = len(self.origins) - 1
+        self.runner.run(f"INSERT INTO left_out VALUES ({file_id}, {last_line}, '{BROKEN}')")
+        return True
+
+    def _add_quickly(self, batch: list[Origin], stand_in: Path | None = None) -> bool:
         reader, log_format = batch[0].reader, batch[0].format
-        paths = [origin.file.path for origin in batch]
+        paths = [stand_in] if stand_in else [origin.file.path for origin in batch]
         if isinstance(reader, JsonReader):
             self.runner.run(reader.declaration(log_format.columns, log_format.envelope_columns))
         records = reader.quick(paths, log_format.columns, log_format.envelope_columns)

@@ -62,11 +62,15 @@ class CsvReader:
                 SELECT *,
                     max(line) FILTER (starts) OVER (PARTITION BY file_id ORDER BY line) AS start
                 FROM numbered WHERE odd = 1 OR NOT starts
+            ), spans AS (
+                SELECT *, sum(odd) OVER (PARTITION BY file_id, start) % 2 = 0 AS closes FROM grouped
             ), joined AS (
                 SELECT file_id, line, text, false AS unclosed FROM numbered WHERE odd = 0 AND starts
                 UNION ALL
-                SELECT file_id, start, string_agg(text, chr(10) ORDER BY line), sum(odd) % 2
-                FROM grouped GROUP BY ALL
+                SELECT file_id, line, text, odd = 1 FROM spans WHERE NOT closes
+                UNION ALL
+                SELECT file_id, start, string_agg(text, chr(10) ORDER BY line), false
+                FROM spans WHERE closes GROUP BY file_id, start
             ), split AS (
                 SELECT *, list_filter(c, lambda cell: trim(cell) <> '') AS used FROM (
                     SELECT file_id, line, unclosed, CASE
@@ -80,7 +84,7 @@ class CsvReader:
                 )
             )
             SELECT file_id, line, c, CASE
-                WHEN unclosed THEN 'A quotation mark is never closed, so nothing after it is read.'
+                WHEN unclosed THEN 'A quotation mark is never closed.'
                 WHEN regexp_full_match(used[1], '{_TOTAL}') THEN '{NOT_A_ROW}'
                 WHEN len(used) < {width} AND regexp_full_match(used[1], '{_MAY_BE_TOTAL}')
                     AND NOT regexp_matches(array_to_string(used[2:], ''), '\\pL') THEN '{NOT_A_ROW}'

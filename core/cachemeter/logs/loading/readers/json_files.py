@@ -16,6 +16,7 @@ from cachemeter.logs.loading.readers.shared import (
 from cachemeter.logs.loading.values import SQL_TYPES, sql_type
 from cachemeter.logs.sql import identifier, literals, select_list, struct
 
+BROKEN = "It is not valid JSON, or is cut off."
 _USUAL_LINE_BYTES = 16 * MIB
 _MAX_DOCUMENT_BYTES = 4000 * MIB
 _AS_WRITTEN = SQL_TYPES | {TIME: "VARCHAR"}
@@ -59,7 +60,7 @@ class JsonReader:
             SELECT file_id, {numbered} AS line, page, {_parsed("text", shapes)} AS record,
                 CASE
                     WHEN blank THEN ''
-                    WHEN text IS NULL THEN 'It is not valid JSON, or is cut off.'
+                    WHEN text IS NULL THEN '{BROKEN}'
                     WHEN NOT regexp_matches(text, '^\\s*[{{]') THEN 'It is not a JSON object.'
                 END AS flaw
             FROM ({self._texts(paths, page_shapes)})
@@ -109,6 +110,19 @@ class JsonReader:
         largest = max(path.stat().st_size for path in paths) + 1
         size = min(largest, _USUAL_LINE_BYTES if self.by_line else _MAX_DOCUMENT_BYTES)
         return f"maximum_object_size = {max(size, MIB)}, {AS_THEY_ARE}"
+
+
+def copy_before_cut(path: Path, copy: Path) -> int | None:
+    """Copy all but an unfinished last line, and give its number, if there is one."""
+    lines = 0
+    with path.open("rb") as source, copy.open("wb") as output:
+        while chunk := source.read(MIB) + source.readline():
+            whole, newline, rest = chunk.rpartition(b"\n")
+            output.writelines((whole, newline))
+            lines += chunk.count(b"\n")
+            if rest.strip():
+                return None if b"\r" in rest else lines + 1
+    return None
 
 
 def _with_times(value: str, shape: Shape) -> str:
