@@ -239,3 +239,11 @@ def test_spans_one_at_a_time(tmp_path, saved_as):
     if saved_as == "csv":
         text = as_csv(*({"span_id": n, "start_time": TIME, **CALL} for n in "ab"))
     assert values(store_of(tmp_path, text), "cost") == [approx(0.003)] * 2
+
+
+def test_a_langfuse_csv_whose_cells_are_json(tmp_path):
+    row = generation({"input": 1000, "output": 100}, totalCost=None, sessionId=None)
+    store = store_of(tmp_path, as_csv({name: json.dumps(value) for name, value in row.items()}))
+    assert values(store, "model, total_ms, cost, conversation_id") == [
+        ("gpt-4o", 1707, approx(0.0035), None)
+    ]

@@ -380,3 +380,9 @@ def test_what_a_gateway_notes_beside_a_response(tmp_path):
     ]
     summary = logs.summary().to_dict()
     assert (summary["success_rate"], summary["unpriced_requests"]) == (0.5, 0)
+
+
+def test_ids_that_are_not_unique_do_not_merge_requests(tmp_path):
+    local = [chat("chatcmpl-7", created=EPOCH + n, system_fingerprint="fp_ollama") for n in (0, 9)]
+    numbered = [chat(1, created=0)]
+    assert fates(store_of(tmp_path, local, numbered, numbered)) == (4, 0, 0, 0)

@@ -4,6 +4,8 @@ One response is several rows whose output grows, and a resumed session repeats e
 a new file. All share the message's id, and the one with the most output is kept.
 """
 
+import re
+
 from cachemeter.logs.formats.base import FLAG, JSON, NUMBER, TEXT, TIME, Format, Record, Shape
 from cachemeter.logs.formats.usage.anthropic import ANTHROPIC, per_call, with_side_calls
 from cachemeter.logs.formats.usage.dialect import parsed
@@ -12,7 +14,7 @@ from cachemeter.logs.sql import select_list
 # Every declared field costs time in each of thousands of files, so the rare ones stay as JSON.
 _USAGE = {**ANTHROPIC.shape, "iterations": JSON}
 _MESSAGE: Shape = {"id": TEXT, "model": TEXT, "stop_reason": TEXT, "usage": _USAGE}
-# Exact spellings, since many tables have a session id. The last three are the other files that
+# Exact spellings, since many tables have a session id. The last two are the other files that
 # lie among the transcripts.
 _MARKS = (
     {"sessionId", "parentUuid"},
@@ -21,15 +23,16 @@ _MARKS = (
     {"type", "operation", "sessionId"},
     {"type", "session_id", "parent_tool_use_id"},
     {"type", "subtype", "session_id", "tools"},
-    {"agentType"},
     {"entries", "originalPath"},
     {"display", "pastedContents"},
 )
 
 
 def _recognises(record: Record) -> bool:
-    if any(keys <= record.fields.keys() for keys in _MARKS):
-        return len(record.fields) < 8 or "agentType" not in record.fields or record.has("uuid")
+    names = record.fields.keys()
+    is_subagents_note = "agentType" in names and not re.search("oken|usage|cost", " ".join(names))
+    if is_subagents_note or any(keys <= names for keys in _MARKS):
+        return True
     return record.has("message.usage.input_tokens") and record.get("type") != "message_start"
 
 

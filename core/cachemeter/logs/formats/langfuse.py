@@ -4,8 +4,11 @@ Its usage keys are meant to be disjoint, but integrations often send an input th
 cache. The total shows which parts lie within others.
 """
 
+from dataclasses import replace
+
 from cachemeter.logs.formats.base import COUNT, JSON, NUMBER, TEXT, TIME, Format, Shape
 from cachemeter.logs.formats.usage.dialect import decoded, quantities, writes_by_lifetime
+from cachemeter.logs.loading.values import sql_type
 from cachemeter.logs.sql import literals, select_list, struct
 
 # Each part's names, which say the same thing.
@@ -62,7 +65,7 @@ _SHAPE: dict[str, Shape] = {
 }
 _ONE_SPELLING = ", ".join(f"coalesce({', '.join(names)}) AS {names[0]}" for names in _SPELLINGS)
 
-FORMAT = Format(
+OBSERVATIONS = Format(
     name="langfuse",
     recognises=lambda record: (
         record.has("startTime")
@@ -161,3 +164,26 @@ FORMAT = Format(
         FROM settled
     """,
 )
+
+
+def _unquoted(name: str, kind: Shape) -> str:
+    text = f"nullif(nullif(trim({name}, '\"'), 'null'), '')"
+    return f"utc_time({text})" if kind == TIME else f"try_cast({text} AS {sql_type(kind)})"
+
+
+_CELLS = {name: _unquoted(name, kind) for name, kind in _SHAPE.items() if kind != JSON}
+# Some versions write each cell of a CSV file as JSON, quotation marks and all.
+QUOTED_CSV = replace(
+    OBSERVATIONS,
+    recognises=lambda record: (
+        str(record.fields.get("startTime")).startswith('"') and OBSERVATIONS.recognises(record)
+    ),
+    columns={**_SHAPE, **dict.fromkeys(_CELLS, TEXT)},
+    sql=f"""
+        WITH records AS (SELECT * REPLACE ({select_list(_CELLS)}) FROM records)
+        FROM ({OBSERVATIONS.sql})
+    """,
+    priority=1,
+)
+
+FORMATS = [OBSERVATIONS, QUOTED_CSV]

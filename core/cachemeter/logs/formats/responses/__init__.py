@@ -28,12 +28,15 @@ _BARE_MARKS = (
 )
 
 _FAILED = """(error IS NOT NULL OR cut_short OR status >= 400 OR lower(coalesce(outcome, finish))
-    IN ('failed', 'failure', 'error', 'errored', 'cancelled', 'canceled', 'expired'))"""
+    IN ('failed', 'failure', 'error', 'errored', 'cancelled', 'canceled', 'expired', 'timeout'))"""
 _COLUMNS = {
     **USAGE_COLUMNS,
     **context.COLUMNS,
     "format": "CASE WHEN is_batch THEN 'batch' ELSE coalesce(used.dialect, 'responses') END",
     "request_id": "id",
+    # Ollama has only a thousand ids, and an application may number each file's rows from 1.
+    "id_scope": """CASE WHEN system_fingerprint = 'fp_ollama' OR try_cast(id AS INTEGER) IS NOT NULL
+        THEN coalesce(timestamp::VARCHAR, file_id::VARCHAR) END""",
     "timestamp": "timestamp",
     "model": "model",
     "provider": "coalesce(logged.provider, logged.attempts[-1].provider)",

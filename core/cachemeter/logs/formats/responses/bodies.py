@@ -22,8 +22,9 @@ _MESSAGE: dict[str, Shape] = {"id": TEXT, "model": TEXT, "stop_reason": TEXT, "u
 
 SHAPE: dict[str, Shape] = {
     **_BODY,
-    **dict.fromkeys(("timestamp", "created", "created_at"), TIME),
+    **dict.fromkeys(("timestamp", "created_at"), TIME),
     **dict.fromkeys(("type", "request_id", "custom_id", "key", "processed_time"), TEXT),
+    "system_fingerprint": TEXT,
     **dict.fromkeys(("modelId", "stopReason", "status_code", "time", "ts", "date"), TEXT),
     "usage_info": JSON,
     "x_groq": {"usage": JSON},
@@ -90,7 +91,7 @@ def unwrapped(records: str, logged: str) -> str:
     )"""
     return f"""
         SELECT
-            file_id, line, {logged} AS logged, r.type,
+            file_id, line, {logged} AS logged, r.type, r.system_fingerprint,
             {_found("object")} AS object,
             nullif(coalesce(
                 {_found("id", "responseId", "response_id")},
