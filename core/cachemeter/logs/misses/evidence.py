@@ -27,7 +27,7 @@ def hit_rate_trend(selection: Selection, finding: Finding) -> Series:
     window, extent = selection.window, selection.profile.extent
     if extent and window.end and finding.since and finding.filters.get("start") != finding.since:
         route = route.during(replace(window, start=extent.oldest, time_range="custom"))
-    return timeseries(route, "hit_rate")
+    return timeseries(route, "hit_rate", fill=True)
 
 
 def example_row(selection: Selection, finding: Finding) -> int:

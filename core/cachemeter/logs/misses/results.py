@@ -136,7 +136,7 @@ class Misses:
             return f"{counted(total.missed_tokens, 'token')} missed the cache, at unknown prices."
         if self.bill_usd and not total.unpriced_tokens:
             share = percent(total.usd / self.bill_usd, 0)
-            return f"Cache misses cost {total.amount()}, {share} of the bill."
+            return f"Cache misses cost {total.amount()}, {share} of the bill at catalogue rates."
         return f"Cache misses cost {total.amount()}."
 
     def to_dict(self) -> dict[str, Any]:

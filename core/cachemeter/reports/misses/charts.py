@@ -41,7 +41,7 @@ def trend_chart(series: Series, finding: Finding) -> Drawing:
             "shown": percent(point.value),
         }
         for point in series.points
-        if point.bucket and point.value is not None
+        if point.bucket
     ]
     drop = []
     if finding.since and points:
@@ -74,7 +74,9 @@ def _trend_layout(zone: str) -> alt.LayerChart:
     y = alt.Y("rate:Q", title="Cache hit rate").scale(domain=[0, 1]).axis(format="%", tickCount=5)
     drop, level = rows_named("drop").encode(x=x("start")), rows_named("level").encode(y=y)
     line = rows_named("points").mark_line(
-        color=theme.GREEN, point={"size": 22, "color": theme.GREEN}
+        color=theme.GREEN,
+        invalid="break-paths-show-domains",
+        point={"size": 22, "color": theme.GREEN},
     )
     layers = [
         drop.mark_rect(color=theme.LOSS_COLOUR, opacity=0.12).encode(x2="end:T"),
@@ -158,7 +160,11 @@ def _timeline_layout(_: str) -> alt.LayerChart:
             y=y("bottom"),
             y2="top:Q",
             color=alt.Color(
-                "class:N", scale=colours, legend=alt.Legend(title=None, orient="bottom")
+                "class:N",
+                scale=colours,
+                legend=alt.Legend(
+                    title=None, orient="bottom", columns=alt.ExprRef("width < 480 ? 2 : 4")
+                ),
             ),
             tooltip=[*facts, *tooltips(**{"class": "Class", "tokens": "Tokens"})],
         ),
@@ -182,7 +188,12 @@ def reprice_chart(repricing: Repricing) -> Drawing:
 
 def _reprice_layout(currency: str) -> alt.Chart:
     colours = alt.Scale(domain=list(_SIDES), range=list(_SIDES.values()))
-    axis = alt.Axis(title=None, labelLimit=260, maxExtent=280, labelOverlap=False)
+    axis = alt.Axis(
+        title=None,
+        labelLimit=260,
+        maxExtent=280,
+        labelOverlap=False,
+    )
     chart: alt.Chart = (
         rows_named("bars")
         .mark_bar()

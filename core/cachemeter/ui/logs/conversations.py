@@ -56,11 +56,11 @@ def show_conversations(selection: Selection) -> None:
 
 def _choose_conversation(selection: Selection, wanted: str | None) -> str | None:
     state, losses = st.session_state, remembered(worst_conversations, selection)
+    asked_for = remembered(_asked_for, selection)
     if wanted is not None:
         state[_CONVERSATION] = wanted
-        state["misses_asked_for"] = (selection.filters, wanted)
-    filters, asked_for = state.get("misses_asked_for", (None, None))
-    choices = list(dict.fromkeys([*losses, *([asked_for] if filters == selection.filters else [])]))
+        asked_for.append(wanted)
+    choices = list(dict.fromkeys([*losses, *asked_for]))
     if not choices:
         return None
     if state.get(_CONVERSATION) not in choices:
@@ -81,6 +81,11 @@ def _choose_conversation(selection: Selection, wanted: str | None) -> str | None
         persist_state="session",
     )
     return chosen
+
+
+def _asked_for(_: Selection) -> list[str]:
+    """The conversations opened from a request, which are forgotten with the selection."""
+    return []
 
 
 def _choose_thread(selection: Selection, conversation: str) -> Rows:
