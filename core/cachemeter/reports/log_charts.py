@@ -72,7 +72,11 @@ def breakdown_chart(series: Series, colours: Sequence[Member] = ()) -> alt.TopLe
         | ({"part": parts[point.members[1]]} if parts else {})
         for index, point in enumerate(series.points)
     ]
-    x = alt.X("value:Q", title=_title(series), axis=_value_axis(metric))
+    axis: dict[str, Any] = {
+        "shorthand": "value:Q",
+        "title": _title(series),
+        "axis": _value_axis(metric),
+    }
     y = _categories("group", list(names.values()))
     if parts:
         side_by_side = {"yOffset": alt.YOffset("part:N", scale={"domain": list(parts.values())})}
@@ -81,7 +85,7 @@ def breakdown_chart(series: Series, colours: Sequence[Member] = ()) -> alt.TopLe
             rows,
             lanes * _ROW_PIXELS + 130,
             {"type": "bar", "cursor": "pointer"},
-            x=x,
+            x=alt.X(**axis),
             y=y,
             color=_colour("part", parts),
             tooltip=_tooltip(group="Group", part="Part", shown="Value"),
@@ -93,7 +97,10 @@ def breakdown_chart(series: Series, colours: Sequence[Member] = ()) -> alt.TopLe
     shades = [palette.get(member, theme.GREY if colours else theme.BLUE) for member in names]
     scale = alt.Scale(domain=list(names.values()), range=shades)
     base = _chart(rows, len(names) * _ROW_PIXELS + 70, y=y)
-    bars = base.mark_bar().encode(x=x, color=alt.Color("group:N", scale=scale, legend=None))
+    bars = base.mark_bar().encode(
+        x=alt.X(**axis, scale=_room_for_labels(rows, 0.15)),
+        color=alt.Color("group:N", scale=scale, legend=None),
+    )
     # The whole row takes the click, since a bar can be too short to hit.
     targets = base.mark_rect(opacity=0, cursor="pointer").encode(
         tooltip=_tooltip(group="Group", shown="Value")
@@ -131,8 +138,6 @@ def spend_change_chart(change: SpendChange, height: int = 240) -> alt.LayerChart
         }
         for cause, part in parts.items()
     ]
-    low, high = min(0.0, float(min(parts.values()))), max(0.0, float(max(parts.values())))
-    room_for_labels = alt.Scale(domain=[low, high + ((high - low) or 1) * 0.4], nice=False)
     title = f"Change in spend ({change.currency})"
     base = _chart(rows, height).encode(
         y=_categories("cause", list(CAUSES.values())),
@@ -140,7 +145,9 @@ def spend_change_chart(change: SpendChange, height: int = 240) -> alt.LayerChart
         tooltip=_tooltip(cause="Cause", shown="Change"),
     )
     bars = base.mark_bar().encode(
-        x=alt.X("value:Q", title=title, scale=room_for_labels, axis=alt.Axis(tickCount=4))
+        x=alt.X(
+            "value:Q", title=title, scale=_room_for_labels(rows, 0.4), axis=alt.Axis(tickCount=4)
+        )
     )
     return alt.LayerChart(layer=[bars, _bar_labels(base)])
 
@@ -185,6 +192,12 @@ def _clickable(chart: alt.Chart) -> alt.Chart:
     return chart.add_params(alt.selection_point(CLICK, fields=["index"], toggle=False))
 
 
+def _room_for_labels(rows: list[dict[str, Any]], share: float) -> alt.Scale:
+    values = [0, *(row["value"] or 0 for row in rows)]
+    low, high = min(values), max(values)
+    return alt.Scale(domain=[low, high + ((high - low) or 1) * share], nice=False)
+
+
 def _bar_labels(base: alt.Chart) -> alt.Chart:
     labels: alt.Chart = base.mark_text(align="left", dx=5, fontSize=12).encode(
         x="edge:Q", text="shown:N"
@@ -224,7 +237,7 @@ def _colour(field: str, names: dict[Member, str]) -> alt.Color:
 
 
 def _categories(field: str, names: list[str], label_pixels: int = 260) -> alt.Y:
-    limit = alt.ExprRef(f"min({label_pixels}, width * 0.5)")
+    limit = alt.ExprRef(f"min({label_pixels}, (windowSize()[0] || 1000) * 0.4)")
     axis = alt.Axis(title=None, labelLimit=limit, labelOverlap=False, maxExtent=label_pixels + 20)
     return alt.Y(f"{field}:N", scale=alt.Scale(domain=names), axis=axis)
 

@@ -23,11 +23,14 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
 
 def xlsx_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     buffer = io.BytesIO()
-    options = {"in_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
+    options = {"in_memory": True, "nan_inf_to_errors": True}
     with pd.ExcelWriter(buffer, engine="xlsxwriter", engine_kwargs={"options": options}) as writer:
         for name, table in sheets.items():
             sheet = writer.book.add_worksheet(name)
             sheet.add_write_handler(str, _write_as_text)
+            # Excel has no time zones, so a time keeps what its own clock said.
+            zoned = table.select_dtypes("datetimetz")
+            table = table.assign(**{c: zoned[c].dt.tz_localize(None) for c in zoned.columns})
             table.to_excel(writer, sheet_name=name, index=False, freeze_panes=(1, 0))
             sheet.autofit()
     return buffer.getvalue()

@@ -130,7 +130,8 @@ def show(value: float | None, unit: Unit, currency: str | None = None) -> str:
         return percent(value)
     if unit in ("requests", "tokens"):
         return count(value)
-    return f"{rounded(value, 0 if value >= 100 else 1):,f} {'ms' if unit == 'ms' else 'tok/s'}"
+    figure = rounded(value, 0 if value >= 100 else 1).normalize()
+    return f"{figure:,f} {'ms' if unit == 'ms' else 'tok/s'}"
 
 
 def _total(name: str, label: str, unit: Unit, column: str, value: str = "") -> Metric:

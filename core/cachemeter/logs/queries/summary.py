@@ -35,7 +35,6 @@ class Summary(Totals):
 
     def to_dict(self) -> dict[str, Any]:
         document = self.window.echo() | self._fields(self)
-        document |= {"rejected_rows": self.rejected_rows, "duplicate_rows": self.duplicate_rows}
         if self.by:
             document["by"] = self.by
             document["groups"] = [
@@ -53,7 +52,9 @@ class Summary(Totals):
         return pd.json_normalize(rows, sep="_").drop(columns="byok", errors="ignore")
 
     def _fields(self, totals: Totals) -> dict[str, Any]:
-        fields = Totals.to_dict(totals)
+        # A row that was left out belongs to the load, and not to any one group.
+        left_out = {"rejected_rows": self.rejected_rows, "duplicate_rows": self.duplicate_rows}
+        fields = Totals.to_dict(totals) | (left_out if totals is self else dict.fromkeys(left_out))
         if self.names_a_key:
             fields["total_cost_pkr"] = totals.cost.get("PKR", None if totals.rows else 0.0)
         return fields

@@ -69,7 +69,7 @@ def by_group(selection: Selection, plot: Plot) -> None:
 def _time_specs(selection: Selection, plot: Plot) -> list[tuple[Member | None, Spec]]:
     series = series_for(selection, plot)
     panels: list[Member | None] = [*series.ranked(1)] if len(plot.by) > 1 else [None]
-    height = plot.height if len(panels) == 1 else 260
+    height = plot.height if len(panels) == 1 else 290
     charts = (log_charts.series_chart(series, within, height) for within in panels)
     specs = (spec_of(log_charts.brushable(chart)) for chart in charts)
     return list(zip(panels, specs, strict=True)) if series.points else []

@@ -13,6 +13,7 @@ from cachemeter.logs.queries.latency import (
     ttft_by_cache_use,
 )
 from cachemeter.logs.queries.reliability import reliability
+from cachemeter.logs.queries.request_log import count_rows
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.reports.log_charts import latency_chart
 from cachemeter.reports.log_tables import attempt_table, error_table, latency_table
@@ -38,6 +39,9 @@ def show_latency(selection: Selection) -> None:
     if not needs(selection, _NEEDED[measure]):
         return
     overall = remembered(latency, selection, None, fewest, (measure,))
+    if not overall.groups and not remembered(count_rows, selection):
+        nothing_matches()
+        return
     answer(overall.headline(measure))
     if not overall.groups:
         return

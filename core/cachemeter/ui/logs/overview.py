@@ -50,7 +50,7 @@ def show(selection: Selection) -> None:
 
 def _figure(figure: Figure, part: str | None) -> None:
     is_flat = figure.better is None or not (figure.change or "").startswith(("+", "-"))
-    with st.container(border=True, width="stretch", height="stretch", gap=None):
+    with st.container(border=True, width="content", height="stretch", gap=None):
         st.metric(
             plain(figure.label),
             plain(figure.value),
@@ -60,7 +60,7 @@ def _figure(figure: Figure, part: str | None) -> None:
             delta_description=part if figure.change else None,
             width="content",
         )
-        st.caption(plain(figure.detail), width=150)
+        st.caption(plain(figure.detail), width=155)
 
 
 def _charts(selection: Selection, found: Overview) -> None:

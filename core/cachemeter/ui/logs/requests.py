@@ -50,22 +50,26 @@ def show(selection: Selection) -> None:
         pages = ceil(total / _PAGE_ROWS)
         number = st.pagination(pages, key=f"logs_page_{rows_shown}", persist_state="session")
         page = remembered(request_page, selection, _PAGE_ROWS, (number - 1) * _PAGE_ROWS, order)
-        st.caption(f"{page.describe()} Click one for its detail.", width="content")
+        _downloads(selection, order)
+    hints = {
+        f"{page.describe()} Click one for its detail.": True,
+        "≈ marks the gateway's estimates.": any(row["tokens_estimated"] for row in page.rows),
+        f"Downloads have the first {_MOST_DOWNLOADED:,}.": total > _MOST_DOWNLOADED,
+    }
+    st.caption(" ".join(hint for hint, applies in hints.items() if applies))
     with st.container(horizontal=True):
         position = _table(page, selection, key=f"logs_rows_{rows_shown}_{number}")
         if position is not None:
-            with st.container(width=_DETAIL_PIXELS, height=_TABLE_PIXELS, border=False):
+            with st.container(width=_DETAIL_PIXELS):
                 _detail(selection, page.rows[position])
+
+
+def _downloads(selection: Selection, order: str) -> None:
     fetch = weakly(selection)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        table_downloads(
-            lambda: for_download(request_page(fetch(), _MOST_DOWNLOADED, 0, order).frame()),
-            "request_log",
-        )
-        scope = "every row" if total <= _MOST_DOWNLOADED else f"the first {_MOST_DOWNLOADED:,} rows"
-        estimated = any(row["tokens_estimated"] for row in page.rows)
-        legend = " ≈ marks the gateway's estimates." if estimated else ""
-        st.caption(f"Downloads have {scope} of this selection.{legend}", width="content")
+    table_downloads(
+        lambda: for_download(request_page(fetch(), _MOST_DOWNLOADED, 0, order).frame()),
+        "request_log",
+    )
 
 
 def _table(page: RequestPage, selection: Selection, key: str) -> int | None:
@@ -93,7 +97,7 @@ def _detail(selection: Selection, row: Row) -> None:
 def _definitions(heading: str, lines: dict[str, str]) -> str:
     """Unlike a data frame, this wraps a long error, and can be selected and copied."""
     pairs = "".join(
-        f'<dt style="opacity: .7; font-size: inherit; font-weight: 400">{escape(label)}</dt>'
+        f'<dt style="margin: 0; opacity: .7; font: inherit">{escape(label)}</dt>'
         f'<dd style="margin: 0; font-size: inherit">{escape(value[:_LONGEST_VALUE])}</dd>'
         for label, value in lines.items()
     )
