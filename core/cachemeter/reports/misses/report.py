@@ -43,13 +43,11 @@ def _blocks(selection: Selection) -> Iterator[Block]:
         return
     figures = result.figures()
     yield Figures({figure.label: figure.value for figure in figures})
+    details = pd.DataFrame({"Figure": [figure.label for figure in figures]})
     if result.comparison:
         yield f"Changes are {result.comparison.describe()}."
-    yield [
-        f"{figure.label}: {'. '.join(filter(None, (figure.change, figure.detail)))}"
-        for figure in figures
-        if figure.change or figure.detail
-    ]
+        details["Change"] = [figure.change or "–" for figure in figures]
+    yield details.assign(Detail=[figure.detail for figure in figures])
     yield from _findings(selection)
 
     yield Heading("Spend")
