@@ -59,6 +59,10 @@ def test_each_format_is_read_in_prefix_order_and_fixed(name, count):
         ([tool("a", properties=("limit", "query")), tool("b")], ORDER),
         ([tool("a")], "tool_set_changed"),
         ([], "tool_set_changed"),
+        (
+            [json.loads(json.dumps(tool(n)).replace("string", "number")) for n in "ab"],
+            "tool_set_changed",
+        ),
         ([tool("a", properties=("query",)), tool("b")], "tool_set_changed"),
     ],
 )
@@ -90,6 +94,7 @@ def test_a_pasted_body_a_list_and_json_lines_are_known_for_what_they_are():
     assert analyze(prompt=json.dumps(bodies, indent=2)).to_dict() == expected
     batch = "\r\n".join(json.dumps({"custom_id": "a", "params": body}) for body in bodies)
     assert analyze(prompt=batch).to_dict() == expected
+    assert analyze(prompt=f"```json\n// three calls\n{batch}\n```\n").to_dict() == expected
     assert (
         analyze(prompt='{"messages": 3} is what you return.').to_dict()["basis"]["format"] == "text"
     )

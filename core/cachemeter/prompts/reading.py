@@ -9,6 +9,9 @@ from cachemeter.prompts.bodies import Request, is_request
 from cachemeter.prompts.segments import Keys
 
 _SPACE = re.compile(r"[\s\ufeff]*+")
+# A body copied from a chat or a file may bring a code fence or a comment with it.
+_PREAMBLE = re.compile(r"[\s\ufeff]*+(?:(?:```|//|#)[^\r\n]*+\s*+){0,3}")
+_ENDING = re.compile(r"(?:```\s*)?")
 _BODY_KEY = r"model|modelId|messages|contents|system|systemInstruction|max_tokens|tools|role"
 _LOOKS_LIKE_BODY = re.compile(rf"""(?:\[\s*+)?\{{\s*+["'](?:{_BODY_KEY})["']\s*+:""")
 _HAS_TURNS = re.compile(r"""["'](?:role|parts|input|messages)["']\s*+:""")
@@ -26,13 +29,15 @@ class Given(NamedTuple):
 def read_requests(text: str, source: str) -> list[Given]:
     """Bodies may come alone, in a JSON list, or one after another as in JSON Lines."""
     found: list[Given] = []
-    position = _skip_space(text, 0)
+    position = _skip(_PREAMBLE, text, 0)
+    is_bare = position == _skip(_SPACE, text, 0)
     while text.startswith(("{", "["), position):
         try:
             value, end = json.JSONDecoder().raw_decode(text, position)
         except (ValueError, RecursionError) as error:
             # Reading a broken body as prose would give figures that look right and are not.
-            if found or (_LOOKS_LIKE_BODY.match(text, position) and _HAS_TURNS.search(text)):
+            is_body = is_bare and _LOOKS_LIKE_BODY.match(text, position) and _HAS_TURNS.search(text)
+            if found or is_body:
                 raise _broken(error, source) from None
             break
         if not (requests := _requests_in(value, position)):
@@ -41,8 +46,8 @@ def read_requests(text: str, source: str) -> list[Given]:
                 raise InputError(f"{source} has JSON at line {line} that is not a request body.")
             break
         found += requests
-        position = _skip_space(text, end)
-    return found if found and position == len(text) else [Given(text)]
+        position = _skip(_SPACE, text, end)
+    return found if found and _ENDING.fullmatch(text, position) else [Given(text)]
 
 
 def _requests_in(value: Any, offset: int) -> list[Given]:
@@ -55,9 +60,9 @@ def _requests_in(value: Any, offset: int) -> list[Given]:
     return [Given(item, offset, (i,)) for i, item in enumerate(value)] if are_requests else []
 
 
-def _skip_space(text: str, position: int) -> int:
-    space = _SPACE.match(text, position)
-    return space.end() if space else position
+def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
+    skipped = pattern.match(text, position)
+    return skipped.end() if skipped else position
 
 
 def _broken(error: Exception, source: str) -> InputError:

@@ -90,7 +90,9 @@ def _rival_spellings(requests: Sequence[dict[str, None]]) -> dict[str, tuple[int
 
 
 def _cleaned(line: str) -> str:
-    return (line if line.isascii() else normalize("NFC", _ZERO_WIDTH.sub("", line))).rstrip()
+    if not line.isascii():
+        line = normalize("NFC", _ZERO_WIDTH.sub("", line)).replace("\u00a0", " ")
+    return line.rstrip()
 
 
 def _kind(one: str, other: str) -> str:
@@ -100,7 +102,7 @@ def _kind(one: str, other: str) -> str:
         return "trailing_space"
     if normalize("NFC", one) == normalize("NFC", other):
         return "unicode_form"
-    return "zero_width" if _cleaned(one) == _cleaned(other) else "spacing"
+    return "zero_width" if _ZERO_WIDTH.findall(one) != _ZERO_WIDTH.findall(other) else "spacing"
 
 
 def _line_clues(

@@ -11,6 +11,7 @@ from cachemeter.prompts.sample import Sample
 from cachemeter.prompts.segments import Segment
 
 _NAME_KEYS = (("name",), ("function", "name"), ("toolSpec", "name"), ("server_label",), ("type",))
+_WORDING_KEYS = ("description", "title", "default", "examples")
 _LABELS = {
     "tool": "A tool that only some requests have",
     "tool_definition": "A tool whose schema differs between requests",
@@ -71,13 +72,13 @@ def _tools(prompt: Prompt) -> dict[str, _Tool]:
     return tools
 
 
-def _shape(value: Any) -> object:
+def _shape(value: Any, key: str = "") -> object:
     """A definition without its wording and its order."""
     if isinstance(value, dict):
-        return {key: _shape(item) for key, item in value.items()}
+        return {name: _shape(item, name) for name, item in value.items()}
     if isinstance(value, list):
-        return sorted({json.dumps(_shape(item), sort_keys=True) for item in value})
-    return "" if isinstance(value, str) else value
+        return sorted({json.dumps(_shape(item, key), sort_keys=True) for item in value})
+    return None if key in _WORDING_KEYS else value
 
 
 def _write(prompt: Prompt, tools: list[_Tool], body: Body) -> None:
