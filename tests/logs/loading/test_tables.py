@@ -184,9 +184,18 @@ def test_reasoning_counts_once_whichever_way_the_table_lists_it(tmp_path):
     assert values(load(tmp_path, text), "output_tokens") == [50, 80, 35]
 
 
-def test_a_row_too_large_for_one_request_gets_no_long_context_rate(tmp_path):
-    text = "date,model,input,output\n2026-01-05,claude-sonnet-4-5,10000000,0\n"
-    assert values(load(tmp_path, text), "cost") == [30]
+@pytest.mark.parametrize(
+    ("when", "tokens", "dollars", "is_noted"),
+    [
+        ("2026-01-05 10:00", 500_000, 3, False),
+        ("2026-01-05 10:00", 10_000_000, 30, True),
+        ("2026-01-05", 500_000, 1.5, True),
+    ],
+)
+def test_a_sum_gets_no_long_context_rate(tmp_path, when, tokens, dollars, is_noted):
+    store = load(tmp_path, f"date,model,input,output\n{when},claude-sonnet-4-5,{tokens},0\n")
+    assert values(store, "cost") == [dollars]
+    assert any("long-context" in note for note in store.report.notes) == is_noted
 
 
 def test_tags_and_a_column_called_line_keep_their_values(tmp_path):

@@ -135,7 +135,11 @@ def _format(matches: tuple[tuple[str, Column], ...], currency: str) -> Format:
 
 def _outputs(values: dict[str, str], currency: str) -> dict[str, str]:
     """From the SQL for each field that the table has, to the SQL for each output."""
-    _settle_measures(values, currency)
+    # A row with a day, but no time and no id, is likely to be that day's sum.
+    is_day = re.search(r'(date|day)"$', values.get("timestamp", ""), re.I)
+    _settle_measures(
+        values, currency, bool(is_day) and {"request_id", "time_of_day"}.isdisjoint(values)
+    )
     tags = {
         name.removeprefix(TAG): values.pop(name) for name in list(values) if name.startswith(TAG)
     }
@@ -164,14 +168,17 @@ def _outputs(values: dict[str, str], currency: str) -> dict[str, str]:
     return values
 
 
-def _settle_measures(values: dict[str, str], currency: str) -> None:
+def _settle_measures(values: dict[str, str], currency: str, by_day: bool) -> None:
     given, total = values.get("input_tokens", "NULL"), values.get("total_tokens", "NULL")
     if (reasoning := values.get("reasoning_tokens")) and (output := values.get("output_tokens")):
         is_apart = f"{reasoning} > {output} OR {total} = {given} + {output} + {reasoning}"
         values["output_tokens"] = f"{output} + if({is_apart}, {reasoning}, 0)"
     if "input_tokens" in values and "uncached_tokens" not in values:
         values["prompt_tokens"] = values.pop("input_tokens")
-        values["tier_input_tokens"] = f"if({given} > {_LARGEST_REQUEST_TOKENS}, 0, NULL)"
+        is_sum = f"{given} > {_LARGEST_REQUEST_TOKENS}"
+        if by_day:
+            is_sum += f" OR {values['timestamp']}::TIME = '00:00'"
+        values["tier_input_tokens"] = f"if({is_sum}, 0, NULL)"
     if searches := values.pop("web_searches", None):
         values["units"] = f"CASE WHEN {searches} > 0 THEN MAP {{'web_searches': {searches}}} END"
     codes = [f"upper({values['currency']})"] if "currency" in values else []

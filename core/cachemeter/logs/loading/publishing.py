@@ -74,11 +74,11 @@ def report_prices(runner: Runner, report: LoadReport, given: Collection[str]) ->
     if {"bucket_seconds", "requests", "tier_input_tokens"}.intersection(given) and runner.rows("""
         SELECT 1 FROM requests AS r SEMI JOIN rate_bands AS b
             ON r.priced_as = b.priced_as AND b.min_input > 0 AND r.input_tokens >= b.min_input
-        WHERE cost_source = 'catalogue' AND tier_input_tokens IS NULL
-            AND (bucket_seconds IS NOT NULL OR requests IS DISTINCT FROM 1)
+        WHERE cost_source = 'catalogue' AND if(tier_input_tokens IS NULL,
+            bucket_seconds IS NOT NULL OR requests IS DISTINCT FROM 1, format = 'table')
         LIMIT 1
     """):
         report.pricing_notes.append(
-            "Rows that sum many requests were priced without long-context rates, "
+            "Rows that seem to sum many requests were priced without long-context rates, "
             "since they do not show the size of each request."
         )
