@@ -176,6 +176,7 @@ def test_a_field_named_in_milliseconds_is_read_so(write):
         {"usage": {"inputTokens": 40, "cacheReadInputTokens": 60}},
         {"response": {"usageMetadata": {"promptTokenCount": 100, "cachedContentTokenCount": 60}}},
         {"prompt_tokens": 100, "cached_tokens": 60},
+        {"inputUsage": 100, "cached_tokens": 60},
         {"input_tokens": 40, "cache_read_tokens": 60},
     ],
 )

@@ -33,8 +33,8 @@ _MORE_NAMES = {
     "project_id": "",
     "request_id": "",
     "status": "",
-    "input_tokens": "",
-    "output_tokens": "",
+    "input_tokens": "input_usage",
+    "output_tokens": "output_usage",
     "cache_read_tokens": "cached_content_token_count num_cached_tokens",
     "cache_write_tokens": "",
 }
