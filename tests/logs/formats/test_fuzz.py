@@ -4,7 +4,7 @@ import pytest
 
 from tests.logs.formats import records as r
 from tests.logs.formats.test_request_logs import CALL, span
-from tests.logs.formats.test_responses import chunks, claude_events
+from tests.logs.formats.test_streams import chunks, claude_events
 from tests.logs.loading.rows import fates
 
 STEPS = [r.claude_usage(type="advisor_message", model=r.HAIKU), r.claude_usage(type="message")]

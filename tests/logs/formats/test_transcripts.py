@@ -26,7 +26,7 @@ def test_only_a_models_responses_are_requests(tmp_path):
         transcript_row(claude_usage(), cwd="/work/shop", version="2.1.0"),
         transcript_row(claude_usage(0, output=0), "u1", "<synthetic>", isApiErrorMessage=True),
     ]
-    store = store_of(tmp_path, rows, rows[:1], {"agentType": "Explore"})
+    store = store_of(tmp_path, rows, [{"type": "ai-title", "sessionId": "s"}], {"agentType": "a"})
     assert fates(store) == (1, 0, 0, 5)
     assert store.report.notes == []
     assert values(store, "project_id, client, cost") == [

@@ -26,12 +26,14 @@ _MARKS = (
     {"entries", "originalPath"},
     {"display", "pastedContents"},
 )
+_SETTINGS = ("permission-mode", "custom-title", "ai-title", "last-prompt", "agent-name")
 
 
 def _recognises(record: Record) -> bool:
     names = record.fields.keys()
     is_subagents_note = "agentType" in names and not re.search("oken|usage|cost", " ".join(names))
-    if is_subagents_note or any(keys <= names for keys in _MARKS):
+    is_setting = "sessionId" in names and record.fields.get("type") in _SETTINGS
+    if is_subagents_note or is_setting or any(keys <= names for keys in _MARKS):
         return True
     return record.has("message.usage.input_tokens") and record.get("type") != "message_start"
 
