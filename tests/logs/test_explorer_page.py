@@ -1,6 +1,7 @@
 from datetime import datetime, timedelta
 
 import pytest
+import streamlit as st
 
 from cachemeter.api import served
 from cachemeter.logs.queries.drill import brushed, rows_behind
@@ -33,13 +34,17 @@ def busy():
 
 @pytest.fixture
 def show(open_page, monkeypatch):
+    # Every AppTest has the same session id, and so would be given the last one's open logs.
+    st.cache_resource.clear()
+
     def call(logs, **state):
         monkeypatch.setattr(served, "_served", served.Served(logs))
         app = open_page("logs", **state)
         assert not app.exception
         return app
 
-    return call
+    yield call
+    st.cache_resource.clear()
 
 
 def open_view(app, view):

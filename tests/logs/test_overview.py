@@ -141,7 +141,7 @@ def test_the_workloads_reproduce_the_bill_and_the_saving_in_an_estimate():
     parts = logs_of(*rows * 1000, row("2026-09-01"), row("2026-09-02T23:59:59.999999")).workloads()
     assert [(part.name, part.cache_hit_rate, part.input_tokens_per_request) for part in parts] == [
         ("a", 0.6, 10_000),
-        ("a, with no cache reported", 0, 500),
+        ("a (no cache reported)", 0, 500),
         ("b", 0.5, 2000),
     ]
     assert parts[0].scenario == "Logged requests of known size and price"

@@ -1,5 +1,7 @@
 from collections import Counter
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -163,3 +165,41 @@ def test_every_metric_is_empty_for_an_empty_log(metric):
 def test_bad_options_name_their_field(options, field):
     with pytest.raises(InputError, match=f"`{field}`"):
         logs_of(row(cost=1)).timeseries(**options)
+
+
+_ODD_TEXT = st.text(max_size=8) | st.sampled_from(
+    [
+        "1s",
+        "7d",
+        "5000w",
+        "1mo",
+        "0",
+        "-1",
+        "²",
+        "٣",
+        "5xx",
+        "tag:",
+        "tag:\x00",
+        "a,b",
+        "1900-01-01",
+        "3000-12-31T23:59+14:00",
+        "Asia/Tokyo",
+    ]
+)
+_FIELDS = "time_range start end zone model key_id status metric interval group_by top currency"
+
+
+@cache
+def _two_rows():
+    return logs_of(row(cost=1, key_id="k", status=200), row("2026-09-03"))
+
+
+@settings(max_examples=200)
+@given(st.dictionaries(st.sampled_from(_FIELDS.split()), _ODD_TEXT, max_size=2), _ODD_TEXT)
+def test_odd_options_give_an_answer_or_an_input_error(options, text):
+    with suppress(InputError):
+        assert _two_rows().timeseries(**options).attrs["metric"] in METRICS
+    with suppress(InputError):
+        assert _two_rows().overview(**options).totals.rows <= 2
+    with suppress(InputError):
+        assert _two_rows().summary(where={"status": text, "tag:" + text: text}).rows == 0

@@ -130,6 +130,7 @@ def test_a_days_bucket_keeps_its_date_in_every_zone(zone):
     assert days == {"2026-09-02": 2, "2026-09-03": 3}
     assert logs.summary(start="2026-09-02", zone=zone).cost == {"USD": 14}
     assert logs.summary(end="2026-09-02", zone=zone).cost == {"USD": 1}
+    assert logs.summary(zone=zone).window.describe() == "1 Sep 2026 to 5 Sep 2026 (UTC)"
     assert logs.summary(time_range="2d", zone=zone).cost == {"USD": 9}
     assert logs.summary(time_range="30m", zone=zone).cost == {"USD": 5}
 

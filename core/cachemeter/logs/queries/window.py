@@ -22,6 +22,7 @@ class Window:
     zone: ZoneInfo
     time_range: str
     """As applied: a length such as 24h, `all`, `custom`, or `part` of another window."""
+    has_day_buckets: bool = False
 
     @classmethod
     def of(cls, filters: Filters, extent: Extent | None) -> Self:
@@ -36,15 +37,17 @@ class Window:
                 field = "time_range" if filters.time_range else "start" if start else "end"
                 raise InputError(f"`{field}` cannot apply, because no row of this log has a time.")
             return cls(None, None, zone, name)
+        has_day_buckets = extent.longest_bucket >= DAY
         if filters.time_range:
             length = parse_length(filters.time_range)
             start = end - length if end else min(extent.end - length, extent.newest)
-            return cls(start, end or extent.end, zone, name)
+            return cls(start, end or extent.end, zone, name, has_day_buckets)
         # An open end reaches past every row, however a day's bucket is read.
         first, last = extent.oldest, extent.end
-        if name == "custom" and extent.longest_bucket >= DAY:
+        if name == "custom" and has_day_buckets:
             first, last = min(first, to_utc(first, zone)), max(last, to_utc(last, zone))
-        return cls(start or min(first, end or first), end or max(last, start or last), zone, name)
+        start, end = start or min(first, end or first), end or max(last, start or last)
+        return cls(start, end, zone, name, has_day_buckets)
 
     @property
     def length(self) -> timedelta:
@@ -104,13 +107,15 @@ class Window:
         """Such as 1 Aug 2026 to 30 Aug 2026 (UTC), naming the last day that is included."""
         if not (self.start and self.end):
             return "no times recorded"
-        first, last = to_wall(self.start, self.zone), to_wall(self.end, self.zone)
+        is_in_utc = self.has_day_buckets and self.time_range != "custom"
+        zone = ZoneInfo("UTC") if is_in_utc else self.zone
+        first, last = to_wall(self.start, zone), to_wall(self.end, zone)
         whole_days = first.time() == last.time() == time() and first < last
         if whole_days or (self.time_range == "all" and self.length > 3 * DAY):
             ends = [f"{day.day} {day:%b %Y}" for day in (first, last - TICK)]
         else:
             ends = [f"{moment.day} {moment:%b %Y %H:%M}" for moment in (first, last)]
-        return f"{' to '.join(dict.fromkeys(ends))} ({self.zone.key})"
+        return f"{' to '.join(dict.fromkeys(ends))} ({zone.key})"
 
     def stamp(self, moment: datetime) -> str:
         """An aware time as the analytics API writes it: bare in UTC, or else with its offset."""

@@ -96,7 +96,7 @@ def _workload(selection: Selection, row: dict[str, Any], scenario: str) -> Measu
     is_listed = model and _lists(model, paid, row["input_size"], is_long=bool(lifetime))
     name = row["model_id"] or ("Other models" if row["has_rates"] else "Requests with no price")
     return MeasuredWorkload(
-        name=name if row["caches"] else f"{name}, with no cache reported",
+        name=name if row["caches"] else f"{name} (no cache reported)",
         model=model.id if model else None,
         requests_per_month=requests / months if months and requests else None,
         input_tokens_per_request=row["input_size"],
