@@ -35,7 +35,7 @@ class Rewrite:
         prompts = self.sample.prompts
         if prompts[0].is_body or self.rules.markers not in ("required", "optional"):
             return None
-        bodies = Sample([self._as_body(prompt) for prompt in prompts], self.sample.marks)
+        bodies = self.sample.of([self._as_body(prompt) for prompt in prompts])
         return place_markers(bodies, self.sample, self.rules).sample.prompts[0].body
 
     def _as_body(self, prompt: Prompt) -> Prompt:
