@@ -246,3 +246,10 @@ def test_a_sliding_transcript_is_restored_not_shuffled(head):
 def test_text_with_no_spaces_keeps_its_stable_middle():
     analysis = proven(variants=[f"{mark}{'語' * 3_000}{mark}" for mark in "甲乙"])
     assert analysis.rewrite.text.startswith("語" * 3_000)
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"a":', "}")])
+def test_json_too_deep_to_parse_is_just_text(opening, closing):
+    deep = f"{opening * 5_000}1{closing * 5_000}"
+    analysis = proven(variants=[f"Time: {time}\n{deep}" for time in TIMES])
+    assert analysis.rewrite.text == f"{deep}\n\nTime: {TIMES[0]}"

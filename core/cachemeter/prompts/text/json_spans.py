@@ -18,7 +18,7 @@ _OPENING = re.compile(r"""\{(?=\s*+["'])|\[(?=\s*+["'{\[\d])""")
 _MEMBER = re.compile(rf"\s*+(?P<key>{_STRING})\s*+:\s*+{_VALUE}")
 _ELEMENT = re.compile(rf"\s*+(?P<key>){_VALUE}")
 _AFTER = re.compile(r"\s*+([,\]}])")
-_BRACKETS = re.compile(r"[\[{\s]*+")
+_DEEPER = re.compile(rf"(?:[\[{{\s]++|{_STRING}\s*+:)*+")
 
 
 class Member(NamedTuple):
@@ -83,6 +83,6 @@ def _read(text: str, position: int) -> tuple[list[Container], int]:
             if not stack:
                 return [top], position
             stack[-1].members[-1] = Member(*stack[-1].members[-1][:3], position, top)
-    if len(stack) > _MAX_DEPTH and (brackets := _BRACKETS.match(text, position)):
-        position = brackets.end()
+    if len(stack) > _MAX_DEPTH and (deeper := _DEEPER.match(text, position)):
+        position = deeper.end()
     return [m.child for c in stack for m in c.members if m.child and m.child.end], position
