@@ -155,9 +155,12 @@ def _unpacked(value: object) -> object:
 
 
 def _named(values: Row) -> Row:
-    spelled = _spelled(tuple(values))
+    """A key such as `prompt` names a count in some logs, but holds text in these."""
     return {
-        field: values[key] for field, key in spelled if isinstance(values[key], str | int | float)
+        field: value
+        for field, key in _spelled(tuple(values))
+        if isinstance(value := values[key], str | int | float)
+        and not (field.endswith("_tokens") and (key in _TEXT_KEYS or _count(value) == UNREPORTED))
     }
 
 
