@@ -49,6 +49,7 @@ def test_a_folder_of_mixed_files_with_some_bad_ones(tmp_path):
     saved(tmp_path, b"PAR1 and no more", "cut.parquet")
     saved(tmp_path, b"PK\x03\x04 and no more", "cut.zip")
     saved(tmp_path, "", "empty.csv")
+    saved(tmp_path, CLEAN, "session/tool-results/output.txt")
     store = load_logs([tmp_path, tmp_path / "deep" / "b.zip"]).store
     assert fates(store) == (5, 0, 0, 0)
     assert sorted(entry.reason.partition("” ")[2] for entry in store.report.skipped_files) == [

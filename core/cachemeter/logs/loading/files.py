@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import IO
 from uuid import uuid4
 
@@ -24,6 +24,8 @@ Source = StrPath | IO[bytes]
 _LOG_SUFFIX = re.compile(r"\.(jsonl?|ndjson|log|txt|[ct]sv|parquet|xlsx|gz|zip)(\.\d+)?$", re.I)
 _PATTERN_OR_SURROGATE = re.compile(r"[*?\[\ud800-\udfff]")
 _MAX_NESTING = 3
+# Claude Code saves what its tools print here, beside the transcripts.
+_TOOL_OUTPUT_FOLDER = "tool-results"
 
 
 @dataclass(frozen=True)
@@ -145,7 +147,7 @@ class _Finder:
                 return sheets_as_csv(path, name, self.folder)
             members = []
             for member in sorted(archive.infolist(), key=lambda member: member.filename):
-                if _is_log_name(member.filename.rpartition("/")[2]):
+                if is_log_name(PurePath(member.filename)) and not member.is_dir():
                     with archive.open(member) as packed:
                         members.append((f"{name}/{member.filename}", self._saved(packed)))
         if not members:
@@ -173,13 +175,14 @@ def _logs_under(folder: Path) -> list[Path]:
         path
         for parent, _, names in os.walk(folder)
         for name in names
-        if _is_log_name(name) and (path := Path(parent, name)).is_file()
+        if is_log_name(path := Path(parent, name)) and path.is_file()
     ]
     if not paths:
         raise InputError(f"The folder {quoted(folder, 200)} holds no log files.")
     return sorted(paths, key=str)
 
 
-def _is_log_name(name: str) -> bool:
-    """Hidden files and Excel's lock files are not."""
-    return bool(_LOG_SUFFIX.search(name)) and not name.startswith((".", "~$"))
+def is_log_name(path: PurePath) -> bool:
+    """Whether a file in a folder or archive is worth reading. Excel's lock files start with ~$."""
+    is_hidden = path.name.startswith((".", "~$")) or path.parent.name == _TOOL_OUTPUT_FOLDER
+    return bool(_LOG_SUFFIX.search(path.name)) and not is_hidden

@@ -9,6 +9,7 @@ from cachemeter.common.formatting import counted
 from cachemeter.logs.explorer import Logs
 from cachemeter.logs.loading.conventions import AmbiguousDatesError, AmbiguousError
 from cachemeter.logs.loading.engine import MappingNeededError
+from cachemeter.logs.loading.files import is_log_name
 from cachemeter.logs.loading.options import LoadOptions
 from cachemeter.ui.display import errors_shown, plain
 from cachemeter.ui.logs import session
@@ -87,7 +88,7 @@ def _take_uploads(key: str) -> None:
     for name, data in files:
         if saved := mapping_in(name, data):
             options = options.updated(saved)
-        elif not PurePath(name).name.startswith("."):
+        elif PurePath(name).name == name or is_log_name(PurePath(name)):
             logs.append((name, data))
     earlier = session.proposal() or session.current_choice()
     if logs:
