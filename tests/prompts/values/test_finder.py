@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 from typing import get_args
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from cachemeter.prompts.values import find_live_values
 from cachemeter.prompts.values.vocabulary import Sense, entries, senses_in
+from cachemeter.prompts.values.weights import SIGNS
 
 RULES = "Answer questions about orders. Be brief, and hand over to a person when asked.\n\n"
 
@@ -86,6 +88,30 @@ def test_offsets_count_characters_whatever_comes_before():
 )
 def test_a_value_is_still_found_before_a_long_run(unit):
     assert found("Battery: 43%\n\nBe kind.\n\n" + unit * (60_000 // len(unit)))[0] == "43%"
+
+
+def test_wall_to_wall_values_are_covered_from_first_to_last():
+    text = "".join(f"Now: 2027-03-05T14:22:{n % 50 + 1:02}Z\n" for n in range(40_000))
+    values = find_live_values(text)
+    assert (values[0].start, values[-1].end) == (5, len(text) - 1)
+    assert max(later.start - earlier.end for earlier, later in pairwise(values)) <= len("\nNow: ")
+
+
+def test_prose_is_read_in_full_even_after_bulk():
+    prose = RULES * 3000
+    text = f"{'1, ' * 100_000}\n\n{prose}You are speaking with Ana.\n\n{prose}"
+    assert found(text) == ["Ana"]
+
+
+def test_a_listed_word_is_known_in_its_other_forms():
+    assert "plural" in senses_in("policyholders")
+    assert "fixed" in senses_in("deadlines") & senses_in("expiring")
+
+
+def test_every_weighed_word_has_a_known_sense():
+    places = ("opens", "earlier", "near", "last", "next", "after")
+    weighed = {sign.split(" ", 1)[1] for sign in SIGNS if sign.startswith(places)}
+    assert weighed - set(get_args(Sense)) == {"the text"}
 
 
 PIECES = [

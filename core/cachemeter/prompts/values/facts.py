@@ -14,8 +14,11 @@ _NOT_A_FACT = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _MODAL = re.compile(r"\b(?:must|should)\b")
+_VERSION = re.compile(r"v?\d+\.\d+\.\d")
 _DIGIT = re.compile(r"\d")
-_RANGE = re.compile(r"\d ?(?:[ap]m)? ?(?:–|to|~) ?\d|^\d\d?(?::\d\d)? ?- ?\d\d?\b(?!-)|^\d+\+")
+_RANGE = re.compile(
+    r"\d ?(?:[ap]m)? ?(?:–|to|~) ?\d|^\d\d?(?::\d\d)? ?- ?\d\d?\b(?!-)|^\d+\+|\(\d+-\d+\)"
+)
 _OPENS_A_RULE = senses("command", "condition", "you")
 _SUBJECTS = senses("person", "occasion", "now", "detail", "id", "state", "time", "counter")
 
@@ -30,7 +33,7 @@ def is_a_fact(value: str, label: Senses, *, is_among_live: bool) -> bool:
         return False
     length = _length_in_words(value)
     if length <= 1:
-        return label != {"record"}
+        return label != {"record"} and (is_among_live or bool(label) or not _VERSION.match(value))
     if words[0] & _OPENS_A_RULE and words[0].isdisjoint({"month", "filler"}):
         return False
     found = pooled(words)

@@ -19,7 +19,8 @@ _VALUE = re.compile(
     re.VERBOSE,
 )
 _BARE_END = re.compile(
-    r"""\ \| | [,;，；、·•]\ ?["']?[^\W\d][\w ]{0,24}["']?[:=] | \ [\w.-]{1,30}= # the next field
+    r"""\ [|·•]\  | [,;，；、·•]\ ?["']?[^\W\d][\w ]{0,24}["']?[:=]
+    | \ [\w.-]{1,30}= # the next field
     | \.(?<!\b[A-Z]\.)(?<!\b[MDS][rst]\.)(?<!Mrs\.)\ +[^\W\d] | 。 # the next sentence
     | </ | "[,}] # what encloses it
     """,
@@ -33,6 +34,15 @@ _ELEMENT = re.compile(
     re.VERBOSE,
 )
 _TABLE = re.compile(r"\|[^\n]*\| *(?:\n *\|[^\n]*)*")
+# A header line and a row or two, of comma-, semicolon- or tab-separated values.
+_COLUMNS = re.compile(
+    r"\n([^\W\d][\w ]{0,23}+([,;\t])\w[\w ]{0,23}+(?:\2\w[\w ]{0,23}+){1,15})\n(?=([^\n]{3,400}))"
+)
+# A short line whose label leads to its value by dots, a tab, an arrow or a wide gap.
+_LED = re.compile(
+    r"\n[-*• ]{0,4}+([^\W\d]\w{1,23}+(?: \w{1,16}+){0,2}+)"
+    r"(?: ?\.{3,40}+ ?|\t++| (?:→|[-=]>|::|[—–]) | {2,40}+)([^\s:=][^\t\n]{0,60}+)(?![^\n])"
+)
 _LONGEST_TABLE = 4000
 _LINE = re.compile(r"[^\n]+")
 _CELL = re.compile(r"\| *+([^|\n]*[^|\s])? *(?=\|)")
@@ -49,7 +59,9 @@ class Field(NamedTuple):
 
 
 def find_fields(source: Source) -> list[Field]:
-    return sorted([*_separated(source), *_elements(source.text), *_cells(source.text)])
+    return sorted(
+        [*_separated(source), *_elements(source.text), *_cells(source.text), *_columns(source.text)]
+    )
 
 
 def value_span(field: Field, text: str) -> tuple[int, int]:
@@ -118,3 +130,15 @@ def _cells(text: str) -> Iterator[Field]:
         for label, cell in pairs:
             if label[1] and cell[1]:
                 yield Field(cell.start(), cell.start(1), label[1], cell.end(1))
+
+
+def _columns(text: str) -> Iterator[Field]:
+    lines = f"\n{text}"
+    for line in _LED.finditer(lines):
+        start = line.start(2) - 1
+        yield Field(line.start(1) - 1, start, line[1], start + len(line[2].rstrip()))
+    for table in _COLUMNS.finditer(lines):
+        start = table.start(3) - 1
+        for label, cell in zip(table[1].split(table[2]), table[3].split(table[2]), strict=False):
+            yield Field(start, start, label, start + len(cell.rstrip()))
+            start += len(cell) + 1

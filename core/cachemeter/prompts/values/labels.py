@@ -5,8 +5,9 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from cachemeter.prompts.values import kinds
+from cachemeter.prompts.values.facts import is_a_fact
 from cachemeter.prompts.values.retrieval import names_retrieved_content
-from cachemeter.prompts.values.vocabulary import Senses, meaningful, pooled, senses, senses_in
+from cachemeter.prompts.values.vocabulary import Senses, meaningful, pooled, read, senses, senses_in
 
 
 class Standing(IntEnum):
@@ -27,16 +28,16 @@ _NAME = re.compile(
     r"[^\s=]*[\d@_][^\s=]*"
     r"|[^\Wa-z\d][^\s,]*(?: [^\Wa-z\d][^\s,]*){0,3}(?: ?[,(<].*)?|(?!true|false)[a-z.]+"
 )
-_READING = re.compile(r"(?i)\d ?(?:°|%$|ppm)|\d/\d\d|^(?:on|off|(?:un)?locked|open|closed)(?:$|,)")
-# Values that are live under a label with any of these senses, or under any label at all.
-_TELLING_VALUES = (
-    (_UNKNOWN, re.compile(r"(?:feat|feature|fix|bugfix|hotfix|chore|refactor)/\S+$")),
-    (_UNKNOWN, re.compile(r"-?\d+\.\d{3,}, ?-?\d+\.\d{3,}$")),
-    (senses("id"), re.compile(r"(?=.*\d[A-Za-z]+\d)[\w-]{6,}$")),
-    (senses("recent"), re.compile(r"[$€£]?\d+(?:,\d{3})*(?:\.\d\d)?(?: \(.*\))?$")),
-    (_OWNERS, re.compile(r".{0,12}(?:\d[.,]\d\d|\d{3}(?<!00)\b)")),
-    (senses("detail", "recent"), re.compile(r"-?\d+[.,]\d ?°|\d+ (?:of|out of) \d")),
-    (senses("detail", "recent"), re.compile(r"[\w~.-]*/[\w./-]+\.\w{1,4}$")),
+_PARTICULAR = senses("personal", "id", "person", "occasion", "recent", "state", "remaining", "now")
+_CONCRETE = re.compile(r"(?![+0]\d)[^\s\[<]\S*(?: \S+){0,6}")
+# Values that look measured or looked up, rather than chosen.
+_OBSERVED = re.compile(
+    r"\d ?(?:°|ppm)|[1-46-9] ?%|\d(?:/| of )\d|\d[.,][0-8][1-46-8]\b|[1-9][.,][1-46-9](?!\d|\.\d)"
+    r"|\d\d[1-46-8](?!\d)|^[A-Z][a-z]+ [A-Z][a-z]+$|^(?i:on|off|open)(?:$|,)"
+)
+# A working branch and a position are live under any label.
+_TELLING = re.compile(
+    r"(?:feat|feature|fix|bugfix|hotfix|chore|refactor)/\S+$|-?\d+\.\d{3,}, ?-?\d+\.\d{3,}$"
 )
 
 
@@ -76,17 +77,22 @@ class Label(NamedTuple):
 
     def is_live_with(self, value: str) -> bool:
         """Whether this label and value are live without company."""
-        if self.standing is Standing.LIVE and _suits(self.senses, value):
-            return True
-        return any(
-            (not needed or needed & self.senses) and shape.match(value)
-            for needed, shape in _TELLING_VALUES
-        )
+        is_expected = self.standing is Standing.LIVE and _suits(self.senses, value)
+        return is_expected or bool(_TELLING.match(value))
 
-    def is_live_in_context(self, value: str) -> bool:
-        """The same, under a title such as "Context", which may equally head fixed background."""
-        is_particular = self.senses & senses("personal", "id", "time", "person", "occasion")
-        return bool(self.standing and is_particular) or bool(_READING.search(value))
+    def weigh(self, value: str) -> int:
+        """What this field adds to the evidence that the fields around it are live."""
+        words = read(value)
+        if "own" in self.senses | pooled(words[-1:]):
+            return -6
+        if self.standing is Standing.CONSTANT:
+            return -2
+        if not _CONCRETE.fullmatch(value) or not is_a_fact(value, self.senses, is_among_live=False):
+            return -1
+        is_particular = bool(self.senses & _PARTICULAR)
+        is_likely = self.standing > Standing.UNKNOWN and "setting" not in self.senses
+        is_observed = bool(_OBSERVED.search(value)) or "status" in pooled(words[:1])
+        return 2 * is_likely + is_particular + 3 * is_observed
 
 
 def _standing(found: Senses, unknown: int) -> Standing:
@@ -110,7 +116,12 @@ def _outweighs_constancy(words: list[Senses], found: Senses) -> bool:
     if found & senses("condition", "example"):
         return False
     is_the_users = "person" in words[0] and "detail" in words[-1] and "own" not in found
-    return is_the_users or found >= {"remaining", "counter"} or found >= {"now", "schema"}
+    return (
+        is_the_users
+        or "remaining" in words[-1]
+        or found >= {"remaining", "counter"}
+        or found >= {"now", "schema"}
+    )
 
 
 def _suits(label: Senses, value: str) -> bool:

@@ -3,13 +3,14 @@
 import re
 from typing import Literal, NamedTuple
 
+from cachemeter.prompts.values.kinds import traits_that_hold
 from cachemeter.prompts.values.source import Source
 from cachemeter.prompts.values.vocabulary import LETTERS, senses, senses_in
 
 TIME_WORDS = senses("month", "weekday", "clock")
 _MOST_PARTS = 16
-# In lower case these are a verb and two French words, rather than a month and time zones.
-_LOOKALIKES = ("may", "et", "est")
+# So written, these are ordinary words rather than months, days and time zones.
+_LOOKALIKES = ("may", "sat", "sun", "et", "est", "SAT")
 
 _WORD = f"[{LETTERS}]+"
 _UNITS = "年月日時时点點分秒号년월일시분초"
@@ -32,7 +33,7 @@ _NUMERIC_DATE = re.compile(
     rf"""(?<![\d.])(?:
         [12]\d{{3}} ([-/.])\ ?{_MONTH} \1\ ?{_DAY}                  # 2027-03-05
       | {_DAY} ([-/.])\ ?{_DAY} \2\ ?(?:[12]\d{{3}}|[23]\d)         # 5/3/2027, 3/5/27
-      | 20[23]\d[01]\d[0-3]\d                                       # 20270305
+      | 20[23]\d[01]\d[0-3]\d(?:\d{6})?                             # 20270305
     )(?!\d) | \d\ ?[月월] | 20\d\d-W\d\d""",
     re.VERBOSE,
 )
@@ -41,7 +42,7 @@ _CLOCK = re.compile(
         (?::|\ ?[h時时点點시]\ ?) (?P<minute>[0-5]?\d)
         (?:(?::|[分분]\ ?)(?P<second>[0-5]\d))? (?!\d)
       | \ ?(?:[AaPp]\.?[Mm]\b|Uhr|uur|heures|o'clock|[時点點시])
-    ) | T\d{4}(?P<compact>\d\d)""",
+    ) | (?:T|(?<=\d{8})[-_ ]?)[0-2]\d[0-5]\d(?P<compact>[0-5]\d)""",
     re.VERBOSE,
 )
 _YEAR = re.compile(r"(?<![\d.:+-])(?:1\d|20)\d\d(?!\d)")
@@ -52,12 +53,7 @@ class Moment(NamedTuple):
     start: int
     end: int
     year: int | None
-    has_date: bool
-    has_day_name: bool
-    has_clock: bool
-    # People choose round times; a clock is hardly ever on one.
-    has_odd_minute: bool
-    has_odd_second: bool
+    traits: tuple[str, ...]
 
 
 def moment_around(source: Source, anchor: int, earliest: int) -> Moment | None:
@@ -68,21 +64,23 @@ def moment_around(source: Source, anchor: int, earliest: int) -> Moment | None:
     words = senses_in(_DIGITS.sub(" ", written))
     has_date = _NUMERIC_DATE.search(written) or ("month" in words and _DIGITS.search(written))
     year, clock = _YEAR.search(written), _CLOCK.search(written)
-    if not (has_date or clock or "weekday" in words or (year and len(written) <= 7)):
+    if not (has_date or clock or words & {"weekday", "month"} or (year and len(written) <= 7)):
         return None
     minute, second = (
         (clock["minute"], clock["second"] or clock["compact"]) if clock else (None, None)
     )
-    return Moment(
-        start,
-        end,
-        year=int(year[0]) if year else None,
-        has_date=bool(has_date),
-        has_day_name="weekday" in words,
-        has_clock=bool(clock),
-        has_odd_minute=minute not in (None, "00", "15", "30", "45", "59"),
-        has_odd_second=second not in (None, "00", "59"),
-    )
+    traits = {
+        "date": has_date,
+        "year": has_date and year,
+        "day name": "weekday" in words,
+        "spelt out": has_date and "weekday" in words,
+        "clock": clock,
+        "vague": not (has_date or clock),
+        # People choose round times; a clock is hardly ever on one.
+        "odd minute": minute not in (None, "00", "15", "30", "45", "59"),
+        "odd second": second not in (None, "00", "59"),
+    }
+    return Moment(start, end, int(year[0]) if year else None, traits_that_hold(traits))
 
 
 def _rightmost(text: str, anchor: int) -> int:
@@ -122,7 +120,7 @@ def _leftmost(source: Source, anchor: int) -> int:
 
 def _role(word: str) -> Literal["part", "link"] | None:
     if word[0].isdigit():
-        return None if word.isdigit() and len(word) > 8 else "part"
+        return None if word.isdigit() and len(word) > 8 and len(word) != 14 else "part"
     if word[0] >= "\u3040" or word[0] == "(":
         return "part"
     found = senses_in(word)

@@ -1,84 +1,156 @@
-"""Which names, paths and quotations in prose are live: the user, and where they are."""
+"""Names, paths, quotations and plain statements, in sentences that speak of a person or a state."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 
-from cachemeter.prompts.values.claims import SUBJECT_WORDS, Claim, is_about_the_user
-from cachemeter.prompts.values.kinds import STATE, USER, Kind
-from cachemeter.prompts.values.vocabulary import pooled, read, senses, senses_in
+from cachemeter.prompts.values import kinds
+from cachemeter.prompts.values.kinds import Family, Kind, Particular, traits_that_hold
+from cachemeter.prompts.values.source import Source
+from cachemeter.prompts.values.vocabulary import CAPITALS, LETTERS, Senses, pooled, senses
 
-_PLURAL = re.compile(r" (?!(?:lives|works|wants|needs|prefers|dans|depuis)\b)[a-z]{3,}[^su\W]s\b")
-_DESCRIPTION = re.compile(r", who|, an? | \(| today")
-_SET_OFF = re.compile(r", | \(")
-_POINTERS = (" is ", " named ", " called ", " as ", " — ", " – ")
-_CUES = senses("introduction", "acquaintance", "locative", "person", "state", "now")
-_COMMON_NOUNS = senses(
-    "person", "own", "plural", "id", "time", "state", "occasion", "command", "you"
+_CAPITALISED = rf"[{CAPITALS}][{LETTERS}]*(?:[-'’](?!s\b)[^\W\d_]+)*"
+_NAME = re.compile(
+    rf"""(?<![\w<])(?:
+        (?P<path>[A-Za-z0-9.~-]*+(?:[/\\@_][\w./\\@-]*\w|(?<=\.[a-z]{{2}})|(?<=\.[a-z]{{3}})))
+      | (?!The[ ])(?P<name>(?:(?:Mrs?|Ms|Dr|[A-Z])\.[ ])?{_CAPITALISED}
+            (?:[ ](?:van[ ]|de[ ]|von[ ])?{_CAPITALISED}){{0,3}})
+      | ["“«「`](?P<quotation>[^\s"”»」`][^"”»」`\n]{{0,80}})["”»」`]
+    )""",
+    re.VERBOSE,
 )
+# A fact with no capital or digit to mark it: "is currently offline", or a caseless script.
+_PREDICATE = re.compile(
+    r"(?:[是为為叫は은는]|位于|住在|来自| هو | هي |مع |اسمه |नाम |currently |right now | in as )"
+    r" ?+(?!\w*:)(?P<predicate>[^，,、；;。]{1,60}?)(?:です|입니다| है|[，,、；;。]| *$)"
+)
+# Before an honorific: 佐藤様, 김민준 님, Elif Hanım.
+_NAME_BACKWARDS = re.compile(
+    rf"""\ ?(?:
+        (?:(?:(?![{CAPITALS}])[{LETTERS}])++[{CAPITALS}]\ ?){{1,2}}
+      | [\uac00-\ud7af]{{2,4}}                              # Hangul
+      | (?:(?![与和为是客皆同仕多模])[\u3400-\u9fff]){{1,4}}   # Han, less "with", "is", "guest"…
+      | [\u0900-\u0963]+(?:\ [\u0900-\u0963]+)?             # Devanagari
+    )""",
+    re.VERBOSE,
+)
+# A quick test, from a cue's second letter, that spares most sentences a closer look.
+_MAY_NAME = re.compile(
+    r"urrently |ight now |[^\n.]{0,14} in as "
+    r"|[a-z0-9 ,;:'()*-]{0,60}+(?:\.[a-z]|[^a-z0-9\n .,;:'()*-])"
+)
+# `user_id` and "balance": are names in code or labels, not words in a sentence.
+_IN_CODE = re.compile(r'[_"`>=(/]|-\w|\**:|\.\w')
+_STRUCTURE = re.compile(r'[{]|\| *[^|]*\||"\w+":')
+# In "helping Acme customers" the name only describes the noun after it.
+_PLURAL = re.compile(r" (?!(?:lives|works|wants|needs|prefers|dans|depuis)\b)[a-z]{3,}[^su\W]s\b")
+_DESCRIPTION = re.compile(r", (?:who|an? |the |\d|\w+ed )| \(| today| (?:is|has been) an? ")
+_SUBJECT = re.compile(
+    r"(?:^|\n|\. )([A-Z][a-z]{2,20}+(?: [A-Z][a-z]{2,20}+)?+)"
+    r"(?: (?:is|has|\w{3,12}ed (?:in|on|up|an?|the)|lives|wants|prefers) |, (?:who|aged|\d)| \(\d)"
+)
+_FIRM = re.compile(r"[a-z][A-Z]|(?: \S+){2}| \w*(?:[^aeiouy]s|Bank|Ltd|Inc|Air|Group|al|ion|ing)$")
+_PAST = re.compile(
+    r" (?:(?:has|have|had|is|was) (?:just|already|been)|(?:has )?(?:just )?\w{3,}ed"
+    r"|was|told|said|left|paid|bought|took|made|got|sent|wrote|lost|chose|gave)\b"
+)
+_IS = (" is ", " are ", " currently ", " still ", " now ")
+_THIS = ("This ", "this ", "Today's ", "The current ", "The signed-in ")
+# A capital after one of these marks a kind of thing or a German noun, not a name.
+_ARTICLES = (" a ", " an ", " ein ", " eine ", " des ", " der ", " dem ", " den ", " das ")
+_MOST_NAMES = 4
+
+_SOMEONE = senses("person", "pronoun")
+_OF_A_PERSON = _SOMEONE | senses("introduction", "acquaintance")
+_CUES = _OF_A_PERSON | senses("now", "locative", "state", "recall")
+_OF_ONE_PERSON = senses("personal", "pronoun", "now", "state", "recent")
+_COMMON_NOUNS = _SOMEONE | senses("own", "plural", "id", "time", "state", "occasion", "setting")
+_COMMON_WORDS = _COMMON_NOUNS | senses("command", "you", "condition", "now")
 
 
-def kind_of_name(claim: Claim) -> Kind | None:
-    if not claim.said_before & _CUES or _is_no_value(claim):
-        return None
-    if "acquaintance" in claim.last(1):
-        return USER if claim.is_followed_by(_DESCRIPTION) else None
-    # In "speaking with the customer Ana" the cue is two words back.
-    cue = pooled([word for word in claim.before if not word & senses("person", "now")][-1:])
-    if "introduction" in cue:
-        return None if "person" in claim.next(1) else USER
-    if claim.is_in_an_order:
-        return None
-    if "locative" in cue:
-        return STATE
-    return None if claim.said_before & senses("own", "fixed") else _kind_when_stated(claim)
+def find_names(source: Source) -> Iterator[Particular]:
+    text, covered = source.text, 0
+    yield from _subjects(source)
+    for start, end, cue in source.cues:
+        if "honorific" in cue:
+            yield from _honoured(start, source)
+        elif "status" in cue and text.endswith(_IS, 0, start):
+            yield Particular(start, end, kinds.STATE, Family.NAME, ("status",))
+        if cue.isdisjoint(_CUES) or not _is_in_prose(start, end, cue, text):
+            continue
+        is_told = "recall" in cue or "pronoun" in cue
+        if is_told or _PAST.match(text, end) or text.endswith(_THIS, 0, start):
+            yield from _told(start, end, cue, source)
+        if end >= covered and _MAY_NAME.match(text, start + 1):
+            stop = source.sentence_end(end)
+            structure = _STRUCTURE.search(text, end, stop)
+            covered = structure.start() if structure else stop
+            kind = kinds.USER if cue & _OF_A_PERSON else kinds.STATE
+            names = islice(_NAME.finditer(text, end, covered), _MOST_NAMES)
+            for found in (*names, _PREDICATE.search(text, start, covered)):
+                if found and (form := found.lastgroup):
+                    yield from _named(found[form], found.start(form), form, kind, source)
 
 
-def _is_no_value(claim: Claim) -> bool:
-    if claim.form == "quoted" and not claim.last(2) & senses("copula", "locative", "detail", "now"):
-        return True
-    if claim.form == "name" and (claim.value == "I" or senses_in(claim.value) & _COMMON_NOUNS):
-        return True
-    # In "helping Acme customers" the name only describes the noun after it.
-    return "plural" in claim.next(2) or "own" in claim.next(1) or claim.is_followed_by(_PLURAL)
+def _is_in_prose(start: int, end: int, cue: Senses, text: str) -> bool:
+    if "pronoun" in cue and text[start].islower():
+        return False  # It matters only as a subject.
+    if _IN_CODE.match(text, end):
+        return text[end] == ":" and not cue.isdisjoint({"introduction", "recall"})
+    return not text.endswith(("_", "`", "-", "/", "."), 0, start)
 
 
-def _kind_when_stated(claim: Claim) -> Kind | None:
-    if _is_a_full_name(claim):
-        return USER
-    if is_about_the_user(claim.before):
-        return USER if _is_the_users_name(claim) or _is_a_detail(claim) else None
-    if "copula" in claim.last(1) and "state" in claim.last(3):
-        return STATE
-    is_current = "now" in claim.last(4) and "copula" in claim.said_before
-    return STATE if is_current and _is_a_detail(claim) else None
+def _subjects(source: Source) -> Iterator[Particular]:
+    """As in "Priya is on the Team plan": too weak a sign to look for deep in a text."""
+    for edge in source.edges:
+        for found in _SUBJECT.finditer(source.text, *edge):
+            sentence = source.text[found.start(1) : source.sentence_end(found.end())]
+            if pooled(source.words(sentence)) & _OF_ONE_PERSON:
+                yield from _named(found[1], found.start(1), "name", kinds.USER, source)
 
 
-def _is_a_full_name(claim: Claim) -> bool:
-    """As in "The person asking is Helen Wu" and "helping a flyer named Ana Lobo"."""
-    if claim.form != "name" or " " not in claim.value or "person" not in claim.said_before:
-        return False
-    is_a_role_to_play = "you" in claim.before[0] and "introduction" not in claim.said_before
-    if is_a_role_to_play or claim.next(1) & senses("person", "detail"):
-        return False
-    return claim.lead.endswith(_POINTERS)
+def _named(name: str, start: int, form: str, kind: Kind, source: Source) -> Iterator[Particular]:
+    text, end, words = source.text, start + len(name), source.words(name)
+    is_general = not words or len(name) < 2 or pooled(words) & _COMMON_WORDS
+    if form == "name" and is_general:
+        return
+    traits = {
+        "full name" if form == "name" and " " in name and not words[0] else form: True,
+        "subject": not start or text.endswith((". ", "\n"), 0, start),
+        "described": _DESCRIPTION.match(text, end),
+        "modifier": _PLURAL.match(text, end),
+        "indefinite": text.endswith(_ARTICLES, 0, start),
+        "firm": form == "name" and _FIRM.search(name),
+        "acronym": name.isupper(),
+        "general": form == "predicate" and is_general,
+    }
+    yield Particular(start, end, kind, Family.NAME, traits_that_hold(traits))
 
 
-def _is_the_users_name(claim: Claim) -> bool:
-    """As in "The user is Ana", "The caller, Ana," and "Customer Ana is"."""
-    # One unknown word may follow "signed-in" or "current": the name of the user's role.
-    strangers = sum(not word & SUBJECT_WORDS for word in claim.before)
-    if strangers > (1 if "now" in claim.before[0] else 0) or "person" in claim.next(1):
-        return False
-    # Fillers count here: "is a Beginner" and "hat ein Recht" name nobody.
-    last_word = pooled(read(claim.lead)[-1:])
-    if "copula" in last_word:
-        return True
-    is_set_off = claim.lead.endswith((", ", "(", '"')) or claim.is_followed_by(_SET_OFF)
-    is_a_subject = is_set_off or "copula" in claim.next(1)
-    return "person" in last_word and claim.form != "token" and is_a_subject
+def _told(start: int, end: int, cue: Senses, source: Source) -> Iterator[Particular]:
+    """What is said of a person, when it is remembered, over and done, or of this one alone."""
+    text, stop = source.text, source.sentence_end(end)
+    opening = source.sentence_start(start)
+    is_the_subject = text.count(" ", opening + 1, start) <= 2
+    is_recalled = "recall" in cue and pooled(source.words(text[opening:stop])) & _SOMEONE
+    if (
+        (is_recalled or (is_the_subject and cue & _SOMEONE))
+        and not text[end:stop].rstrip().endswith(":")
+        and end + 8 < stop
+    ):
+        traits = {
+            "recalled": is_recalled,
+            "of this one": text.endswith(_THIS, 0, start),
+            "pronoun": "pronoun" in cue,
+            "past": _PAST.match(text, end),
+        }
+        told = stop - len(text[end:stop].lstrip(" ,:"))
+        kind = kinds.RETRIEVED if is_recalled else kinds.USER
+        yield Particular(told, stop, kind, Family.CLAUSE, traits_that_hold(traits))
 
 
-def _is_a_detail(claim: Claim) -> bool:
-    """As in "lives in Porto" and "is on the Gold plan"."""
-    told = pooled([word for word in claim.before if "copula" not in word][-2:])
-    has_a_verb = "copula" in claim.said_before or "detail" in claim.last(1)
-    return has_a_verb and bool((told | claim.next(1)) & senses("detail", "state"))
+def _honoured(honorific: int, source: Source) -> Iterator[Particular]:
+    name = source.leftwards(_NAME_BACKWARDS, honorific)
+    if name and not pooled(source.words(name)) & senses("person", "own"):
+        start, end = honorific - len(name.lstrip()), honorific - name.endswith(" ")
+        yield Particular(start, end, kinds.USER, Family.NAME, ("honoured",))

@@ -7,12 +7,7 @@ from enum import Enum, auto
 from cachemeter.prompts.values.kinds import Kind, LiveValue
 from cachemeter.prompts.values.sections import Sections
 from cachemeter.prompts.values.source import REACH, Source, scan
-from cachemeter.prompts.values.vocabulary import (
-    Senses,
-    is_illustrative,
-    pooled,
-    senses,
-)
+from cachemeter.prompts.values.vocabulary import Senses, is_illustrative, pooled, senses
 
 PLACEHOLDER = Kind("placeholder", "A template placeholder")
 
@@ -20,42 +15,54 @@ PLACEHOLDER = Kind("placeholder", "A template placeholder")
 class Syntax(Enum):
     TEMPLATE = auto()  # Only templates are written so.
     COMMON = auto()  # Also in code and formulas.
+    BLANK = auto()  # Mostly a tag or a gap in a form: needs a live name and a live cue.
     RARE = auto()  # Mostly something else: needs a live name, or a label.
 
 
 _NAME = r"[^\W\d][\w.]{0,60}"
 _CAPITALS = r"[A-Z]{1,20}_[A-Z_]{1,40}"
-# Each pattern has one group, for the slot's name, and opens with one of _OPENERS.
+# Each pattern has one group, for the slot's name, and opens with one of the openers below.
 _SYNTAXES = (
     (r"""\{\{\{?((?!\s*["'])[^{}\n]{1,120})\}\}\}?""", Syntax.TEMPLATE),
     (r"\{%-? *for \w+ in ([^{}\n]{1,80})%\}", Syntax.TEMPLATE),
     (r"\$\((date|pwd|whoami|git)\b[^()\n]{0,60}\)", Syntax.TEMPLATE),
     (rf"%\(({_NAME})\)[sd]", Syntax.TEMPLATE),
+    (r"\\\(([a-z]\w{2,40}(?:\.\w{2,40}){1,3}|[a-z]{2,20}[A-Z]\w{2,40})\)", Syntax.TEMPLATE),
     (r"<%=([^%\n]{1,80})%>", Syntax.TEMPLATE),
     (rf"\{{\$?({_NAME})(?:[\[(:!][^{{}}\n ]{{1,60}})?\}}", Syntax.COMMON),
     (r"\$\{([^{}\n]{1,120})\}", Syntax.COMMON),
     (rf"\$({_NAME})(?<!\.)", Syntax.RARE),
-    (r"%([A-Z_]{3,40})%", Syntax.RARE),
-    (rf"<<({_NAME})>>", Syntax.RARE),
+    (r"%([A-Za-z_]{3,40})%", Syntax.RARE),
+    (rf"<< ?({_NAME}) ?>>", Syntax.COMMON),
     (rf"<({_CAPITALS})>", Syntax.RARE),
-    (rf"\[\[({_NAME})\]\]", Syntax.RARE),
+    (rf"\[\[ ?({_NAME}) ?\]\]", Syntax.RARE),
+    (rf"\[%=? ?({_NAME}) ?%\]", Syntax.TEMPLATE),
+    (r"<\?(?:=|php echo) ?([^?\n]{1,80})\?>", Syntax.TEMPLATE),
+    (r"__([A-Z]{2,20}(?:_[A-Z]{1,20}){0,4})__", Syntax.COMMON),
+    (rf"(?:@@|\*\||\{{[!=@%#] ?|%%)({_NAME}) ?(?:@@|\|\*|[%#]?\}}|%%)", Syntax.TEMPLATE),
+    (rf"\$[(\[]({_NAME})[)\]]", Syntax.RARE),
     (rf"\[({_CAPITALS})\]", Syntax.RARE),
+    (r"[\[<]([A-Za-z][A-Za-z_ -]{2,30})[\]>](?=[.,]| *\n| *$)", Syntax.BLANK),
     (r"()(?:\{\d?\}|%[sd]\b)", Syntax.RARE),
 )
-_OPENERS = "{$%<["
-_SLOT = re.compile(
-    r"(?=[^{\[]|.[^\"'])(?:" + "|".join(pattern for pattern, _ in _SYNTAXES) + ")", re.DOTALL
+_OPENERS, _RARE_OPENERS = "{$%<[", ("__", "@@", "*|", "\\(")
+_SLOT = re.compile("|".join(pattern for pattern, _ in _SYNTAXES))
+_VARIABLE = re.compile(r"[a-z]{2}[_.][a-z]{2}|[a-z]{2}[A-Z][a-z]")
+_CONTROL = re.compile(
+    r"\s*(?:#(?![\w.]+#)|[/!>^]|else\b|end(?:if|for|raw|block)?\b|raw\b|secrets\.)"
 )
-_CONTROL = re.compile(r"\s*(?:#(?![\w.]+#)|[/!>^]|else\b|end\b|secrets\.)")
 _CODE_BEFORE = re.compile(r"""\w\(f?["']|\b(?:echo|export|curl) |(?:[/\\^_`]|\\[a-z]+|[?&]\w+=)$""")
 _PER_REQUEST = senses("now", "person", "record", "fetched")
 _LIVE_NAMES = _PER_REQUEST | senses(
-    "occasion", "state", "time", "remaining", "material", "context", "counter"
+    "occasion", "state", "time", "remaining", "material", "context", "counter", "personal"
 )
 
 
 def find_placeholders(source: Source, sections: Sections) -> Iterator[LiveValue]:
-    for slot in scan(_SLOT, source.text, _OPENERS):
+    # JSON's brackets, underscores and stars are too common to stop at needlessly.
+    text = source.text.replace('{"', '~"')
+    openers = _OPENERS + "".join(pair[0] for pair in _RARE_OPENERS if pair in text)
+    for slot in scan(_SLOT, text, openers):
         if _is_live(slot, source, sections):
             yield PLACEHOLDER.at(*slot.span())
 
@@ -66,16 +73,15 @@ def _is_live(slot: re.Match[str], source: Source, sections: Sections) -> bool:
     if _CONTROL.match(name):
         return False
     before = source.words_before(slot.start())
+    if syntax is Syntax.BLANK and not _announces_a_value(before):
+        return False
     meaning = pooled(source.words(name) if name else before[-2:])
     # {company_name} is filled in once, for every request alike.
-    if meaning & senses("own", "fixed") and not meaning & _PER_REQUEST:
+    if pooled(source.words(name)[:1]) & senses("own", "fixed") and not meaning & _PER_REQUEST:
         return False
     if syntax is not Syntax.TEMPLATE:
-        if not (meaning & _LIVE_NAMES or _takes_a_value(slot, syntax, before, source)) or _is_code(
-            slot, source
-        ):
-            return False
-        if sections.is_worked_example(slot.start()):
+        is_a_slot = meaning & _LIVE_NAMES or _takes_a_value(slot, syntax, before, source)
+        if not is_a_slot or _is_code(slot, source) or sections.is_worked_example(slot.start()):
             return False
     if is_illustrative(pooled(before[-8:])):
         return False
@@ -83,16 +89,21 @@ def _is_live(slot: re.Match[str], source: Source, sections: Sections) -> bool:
     return is_stated or not _is_discussed(slot, source)
 
 
+def _announces_a_value(before: list[Senses]) -> bool:
+    is_announced = pooled(before[-3:]) & senses("now", "person", "introduction")
+    return bool(is_announced) and not pooled(before) & senses("command", "condition")
+
+
 def _takes_a_value(
     slot: re.Match[str], syntax: Syntax, before: list[Senses], source: Source
 ) -> bool:
     """Whether a slot with an unknown name stands where a value would."""
-    if pooled(before[-1:]) & (_LIVE_NAMES | {"introduction"}) and len(slot[0]) > 4:
+    if pooled(before[-1:]) & (_LIVE_NAMES - {"material"} | {"introduction"}) and len(slot[0]) > 4:
         return True
     is_labelled = source.text.endswith(": ", 0, slot.start())
     ends_its_line = not source.rest_of_line(slot.end()).strip(' "')
-    if syntax is Syntax.RARE:
-        return is_labelled and ends_its_line and len(slot[0]) > 4
+    if syntax is Syntax.RARE and not (is_labelled and ends_its_line):
+        return bool(_VARIABLE.search(slot[0]))
     # {x} is algebra, and ${API_HOST} an environment variable.
     return len(slot[0]) > 4 and (ends_its_line or not slot[0].isupper())
 

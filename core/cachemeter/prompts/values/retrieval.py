@@ -9,13 +9,15 @@ DATA_LANGUAGES = {"", "json", "jsonl", "yaml", "yml", "xml", "text", "txt", "csv
 
 _CITATION = re.compile(
     r"^\W{0,4}(?:\[\^?(?:[a-z]{1,8}[ _:-]?)?\d{1,3}\]|(?:chunk|passage|result) ?#?\d)"
-    r"|(?:score|similarity|relevance)\W{1,4}0\.\d+(?!-)\b|<(?:doc|chunk|passage|result|source)\w* ",
+    r"|(?:score|sim|similarity|relevance)\W{1,4}0\.\d+(?!-)\b"
+    r"|<(?:doc|chunk|passage|result|source)\w* ",
     re.IGNORECASE,
 )
 _QUERY_OR_NOTE = re.compile(r'["“«(（].*')
 _OPENING_WORDS = re.compile(r"[\W\d]*(\S{1,30}(?: \S{1,30})?)")
 _LATER_ORDER = re.compile(r"\. (?:Do not|Never|Always) |\byou (?:must|should)\b")
 _MARKUP = re.compile(r"[:=|]|^[<{\[#`]")
+_LIST = re.compile(r"[-*•>] (?![\w ]{1,24}:)|\[|1[.)] ")
 _COUNTED_ITEM = re.compile(r"[-*•] \d")
 _PERSONAL = re.compile(r"I\b|My |[A-Z][a-z]+(?: [A-Z][a-z]+)?(?:,| is | has | lives | works )|- ")
 _OPENS_A_RULE = senses("command", "condition", "you")
@@ -30,7 +32,7 @@ def names_retrieved_content(words: list[Senses]) -> bool:
         return False
     if _is_about_it(words):
         return False
-    if "fetched" in found:
+    if "fetched" in found or found >= {"record", "person"}:
         return words.count(_UNKNOWN) <= 2
     noun = max(index for index, word in enumerate(words) if word & _NOUNS)
     if _UNKNOWN in words[noun:] or words.count(_UNKNOWN) > 1:
@@ -45,6 +47,9 @@ def heads_retrieved_content(title: Title, opening: str) -> bool:
     words = meaningful(_QUERY_OR_NOTE.sub("", title.text))
     is_a_sentence = title.form in ("lead-in", "pointer") and len(words) > 3
     is_named = _introduces_content(words) if is_a_sentence else names_retrieved_content(words)
+    # Whatever was "fetched for this search" need not be called by a noun that is known.
+    is_named |= _is_looked_up(words) and bool(_LIST.match(opening))
+    is_named |= title.form == "lead-in" and _is_quoted_material(words, opening)
     if "://" in title.text:
         return False
     if opening.startswith("```") and opening[3:].partition("\n")[0].strip() not in DATA_LANGUAGES:
@@ -75,6 +80,21 @@ def heads_free_account(title: Senses, opening: str) -> bool:
         "person", "plural", "pronoun", "own", "fixed"
     )
     return not is_general and bool(title - senses("person", "asker") or _PERSONAL.match(line))
+
+
+def _is_looked_up(words: list[Senses]) -> bool:
+    found = pooled(words)
+    is_fresh = "recent" in found and not found.isdisjoint({"fetched", "person", "pronoun"})
+    is_fresh = is_fresh or "recall" in found or ("now" in found and len(words) <= 4)
+    return is_fresh and not found & senses("command", "condition", "fixed", "own")
+
+
+def _is_quoted_material(words: list[Senses], opening: str) -> bool:
+    """As under "The email being answered:" and "Related code found by the indexer:"."""
+    found = pooled(words)
+    is_quoted = opening.startswith('"""') and found & senses("recent", "now", "person", "utterance")
+    is_found = sum("fetched" in word for word in words) > 1
+    return bool(is_quoted or is_found) and not found & senses("condition", "fixed", "own", "reply")
 
 
 def _is_about_it(words: list[Senses]) -> bool:

@@ -26,13 +26,14 @@ class Purpose(IntEnum):
 _FENCE = re.compile(r"```+([\w+#-]*)")
 _TURN = re.compile(r"\n[ \t*>-]*([^\W\d]{1,12})\**: ?([^\n]*)")
 _ILLUSTRATION = re.compile(
-    r" (?:->|→|=>) |^\W*(?:Good|Bad|Correct|Incorrect|Wrong)\W{0,2}:|[✅❌✓✗]"
+    r"""^(?![-* ]*\w+(?: \w+)? \S\S? [^"“]).*? (?:->|→|=>) """
+    r"|^\W*(?:Good|Bad|Correct|Incorrect|Wrong)(?: \w+)?\W{0,2}:|[✅❌✓✗]"
     r"|\bSELECT .* FROM |\bWHERE \w"
 )
-_SPEECH_OPENING = re.compile(r'[a-z,] "[^" ]+ [^"]*$')
+_SPEECH_OPENING = re.compile(r'(?:^|[a-z,] |says: )"[^" ]+ [^"]*$')
 _OWNERS = senses("person", "occasion", "now", "introduction", "state")
 _RULES = senses("condition", "command", "fixed")
-_RETRIEVABLE = senses("material", "record")
+_RETRIEVABLE = senses("material", "record", "fetched", "recent", "now", "recall", "utterance")
 _TELLING = _OWNERS | _RETRIEVABLE | senses("example", "schema", "reply", "own", "fixed", "context")
 _UNKNOWN = senses()
 

@@ -1,14 +1,17 @@
 """The text under study, and bounded looks at what surrounds a place in it."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from cachemeter.prompts.values.vocabulary import Senses, find_cues, meaningful
+from cachemeter.prompts.values.vocabulary import Senses, find_cues, meaningful, pooled
 
 # No look goes further than this, which keeps the whole search linear.
 REACH = 200
+_CUE_REACH = 48
+_EDGE = 1000
 
 # Patterns that scan open with one set of characters, which lets the engine skip ahead quickly.
 _SENTENCE_END = re.compile(
@@ -24,19 +27,19 @@ _SENTENCE_START = re.compile(
     r"""[\n。！？।.!?"](?:
         (?<=[\n。！？।])
       | (?<=") \ ?,"
-      | (?<=\ [.!?]) (?![A-Za-z]\b|(?:[rs][MD]|srM|xe|je|se|pn|vjib|nrö)\b)
+      | (?<=\ [.!?]) (?![A-Za-z]\b|(?:[rs][MD]|srM|xe|je|se|pn|o[nN]|r[nN]|fe[rR]|vjib|nrö)\b)
     )""",
     re.VERBOSE,
 )
 _CLAUSE_END = re.compile(r"[,;，、；،]\D")
 # What is said in closed brackets, or of a quoted example, has no bearing on what follows.
 _ASIDE = re.compile(
-    r""" \([^()]*\)|(?:like|such as|e\.g\.,?) ["“'][^"”']*["”'](?= (?!or |and )\w)"""
+    r""" \([^()]*\)|(?:like|such as|e\.g\.,?) ["“'][^"”']*["”'](?=,? (?!or |and )[a-z])"""
 )
 _TOKEN_TAIL = re.compile(r"[0-9A-Za-z_.:/@+-]{1,400}")
 _OTHER_DIGIT = re.compile("[٠-٩۰-۹०-९０-９]")
 _PLAIN_FORMS = {"\r": " ", "\ufeff": " ", "\xa0": " ", "\u202f": " ", "\u3000": " ", "：": ":"}
-_TOKEN_HEAD = re.compile(r"[A-Za-z_.+#-]*")
+_TOKEN_HEAD = re.compile(r"(?:/(?=[A-Z]))?[A-Za-z_.+#-]*")
 _SCHEMA_KEYWORDS = ("type", "description", "properties", "required", "parameters", "input_schema")
 _JSON_OPENING = re.compile(r'[\s\[]{0,8}\{\s*"')
 _JSON_ESCAPE = re.compile(r"\\[\\n]")
@@ -57,6 +60,16 @@ def scan(pattern: re.Pattern[str], text: str, openers: str) -> Iterator[re.Match
         position = find(opener, found.end() if found else position + 1)
 
 
+def blanked(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """The text with a break between paragraphs in place of each span. Every offset stays true."""
+    pieces, done = [], 0
+    for start, end in sorted(spans):
+        if end > (start := max(start, done)):
+            pieces += [text[done:start], f"\n\n{'~' * (end - start - 4)}\n\n"[: end - start]]
+            done = end
+    return "".join([*pieces, text[done:]])
+
+
 class Token(NamedTuple):
     start: int
     first_digit: int
@@ -69,6 +82,9 @@ class Source:
         self.size = len(text)
         # A pattern only runs forwards: to read leftwards from a place, it runs over this.
         self.backwards = text[::-1]
+        # Programs mostly add their values near one end, and a long middle has more to mistake.
+        self.edges = (0, _EDGE), (max(_EDGE, self.size - _EDGE), self.size)
+        self._taken = bytearray(self.size)
         # Repetitive text asks the same questions; the answers go when this object does.
         self.words = lru_cache(maxsize=1024)(meaningful)
 
@@ -86,14 +102,8 @@ class Source:
             text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
         return cls(text)
 
-    def without(self, spans: Iterable[tuple[int, int]]) -> "Source":
-        """The text with these spans blanked out."""
-        pieces, done = [], 0
-        for start, end in sorted(spans):
-            if end > (start := max(start, done)):
-                pieces += [self.text[done:start], "\n" * (end - start)]
-                done = end
-        return Source("".join([*pieces, self.text[done:]])) if pieces else self
+    def without(self, spans: list[tuple[int, int]]) -> "Source":
+        return Source(blanked(self.text, spans)) if spans else self
 
     @cached_property
     def cues(self) -> list[tuple[int, int, Senses]]:
@@ -107,6 +117,20 @@ class Source:
             digit, end = tail.span()
             tokens.append(Token(digit - len(self.leftwards(_TOKEN_HEAD, digit)), digit, end))
         return tokens
+
+    def take(self, start: int, end: int) -> None:
+        self._taken[start:end] = b"\1" * (end - start)
+
+    def is_taken(self, start: int, end: int) -> bool:
+        """Whether this has already been read as part of another value."""
+        return bool(self._taken[start] and self._taken[end - 1])
+
+    def is_near_an_edge(self, position: int) -> bool:
+        return not self.edges[0][1] <= position < self.edges[1][0]
+
+    def cues_near(self, position: int) -> Senses:
+        first, last = (bisect_left(self.cues, (position + way * _CUE_REACH,)) for way in (-1, 1))
+        return pooled([cue for _, _, cue in self.cues[first:last]])
 
     def match_leftwards(self, pattern: re.Pattern[str], position: int) -> re.Match[str] | None:
         mirrored = self.size - position

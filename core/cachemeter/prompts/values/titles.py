@@ -25,7 +25,9 @@ _FENCE = re.compile(r'```|"""|-{3,80}(?= *\n)')
 _LONGEST_FENCED = 50_000
 _GIT_CHANGE = re.compile(r"\n(?: [MD]|[MAR] |\?\?) \w[\w/-]{0,200}[./]")
 _SCORE = re.compile(r"0\.\d\d+[)\]]")
-_SCORE_LABEL = re.compile(r"(?i)(?:score|similarity|relevance)\W{1,3}$")
+_SCORE_LABEL = re.compile(
+    r"(?i)\b(?:score|sim|similarity|rel|relevance|dist|distance|cosine|rank)\W{1,3}$"
+)
 _FLAT = re.compile(r"[{\[][^{}\[\]]*[}\]]")
 _KEY_BACKWARDS = re.compile(r"""\s?["']([^"'\n]{1,40})["']""")
 _BRACKET = re.compile(r"[{}\[\]]")

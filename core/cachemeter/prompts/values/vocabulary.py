@@ -3,6 +3,7 @@
 import re
 import string
 import tomllib
+from collections.abc import Iterator
 from functools import cache
 from typing import Literal, NamedTuple, cast
 
@@ -28,6 +29,7 @@ Sense = Literal[
     "utterance",  # question, message: live when it is the user's
     "id",  # id, number
     "state",  # live whoever owns it: balance, battery
+    "status",  # how a thing stands: offline, locked
     "time",  # date, clock
     "counter",  # step, tokens
     "ordinal",  # a counter before its number: "step" in "step 7 of 25"
@@ -85,6 +87,10 @@ _CUES: Senses = frozenset(
     {
         "now",
         "person",
+        "pronoun",
+        "counter",
+        "status",
+        "present",
         "introduction",
         "acquaintance",
         "honorific",
@@ -97,6 +103,10 @@ _CUES: Senses = frozenset(
         "month",
     }
 )
+_NONE: Senses = frozenset()
+_ENDS_IN_Y = re.compile("[^aeou]y$")
+_KEPT_IN_VERB: Senses = frozenset({"fixed", "own", "literal", "remaining", "schema"})
+_KEPT_IN_PLURAL = _KEPT_IN_VERB | {"detail", "personal", "state", "material", "record", "example"}
 
 
 class _Cue(NamedTuple):
@@ -120,13 +130,17 @@ def read(snippet: str) -> list[Senses]:
 
 def meaningful(snippet: str) -> list[Senses]:
     """The same without the fillers, and with camelCase taken apart."""
-    if _HUMP.search(snippet):
-        snippet = _HUMP.sub(r" \g<0>", snippet)
+    if not snippet.islower():
+        snippet = _HUMP.sub(_parted, snippet)
     return [word for word in read(snippet) if "filler" not in word]
 
 
+def _parted(hump: re.Match[str]) -> str:
+    return f" {hump[0]}"
+
+
 def pooled(words: list[Senses]) -> Senses:
-    return frozenset().union(*words)
+    return words[0] if len(words) == 1 else _NONE.union(*words)
 
 
 def is_illustrative(found: Senses) -> bool:
@@ -148,6 +162,10 @@ def find_cues(text: str) -> list[tuple[int, int, Senses]]:
     ]
 
 
+def count_cues(text: str) -> int:
+    return len(_cue_finder()[0].find_matches_as_indexes(_folded(text), overlapping=True))
+
+
 @cache
 def entries() -> dict[str, Senses]:
     """Every entry with its senses. English senses shut out those of a foreign homograph."""
@@ -158,6 +176,10 @@ def entries() -> dict[str, Senses]:
         for sense, listed in tomllib.loads(path.read_text(encoding="utf-8")).items():
             for entry in listed.strip().replace("\n", ",").split(","):
                 found.setdefault(entry.strip(), set()).add(cast("Sense", sense))
+    for entry, meaning in list(english.items()):
+        for form, inherited in _inflections(entry, frozenset(meaning)):
+            if inherited and form not in foreign:
+                english.setdefault(form, set(inherited))
     for entry, meaning in foreign.items():
         # A whole word outmatches its stem, so it takes the stem's senses too.
         meaning.update(foreign.get(f"{entry}*", ()))
@@ -165,6 +187,15 @@ def entries() -> dict[str, Senses]:
         # "IST" and "EST" must not shut out the German and French for "is".
         meaning.update(foreign.get(entry, ()) if meaning == {"clock"} else ())
     return {entry: frozenset(found - {"ordinary"}) for entry, found in (foreign | english).items()}
+
+
+def _inflections(entry: str, meaning: Senses) -> Iterator[tuple[str, Senses]]:
+    """The regular forms of an English entry, each with the senses that it keeps."""
+    if len(entry) > 3 and entry.isalpha() and not entry.endswith(("s", "ed", "ing")):
+        plural = f"{entry[:-1]}ies" if _ENDS_IN_Y.search(entry) else f"{entry}s"
+        yield plural, senses("plural") if "person" in meaning else meaning & _KEPT_IN_PLURAL
+        for ending in ("ed", "ing"):
+            yield entry.removesuffix("e") + ending, meaning & _KEPT_IN_VERB
 
 
 def _folded(text: str) -> str:
