@@ -29,7 +29,9 @@ def show(selection: Selection) -> None:
     answer(found.headline())
     compared = f" Changes are {found.comparison.describe()}." if found.comparison else ""
     captions([f"Period: {selection.window.describe()}.{compared}"])
-    with st.container(horizontal=True):
+    # A card as wide as its content never cuts a figure short; this lets the cards fill each row.
+    st.html("<style>.st-key-logs_cards > *, .st-key-logs_cards > * > * { flex-grow: 1 }</style>")
+    with st.container(horizontal=True, key="logs_cards"):
         for figure in found.figures():
             _figure(figure, found.comparison.part if found.comparison else None)
     captions([*found.notes, *selection.store.report.notes])
