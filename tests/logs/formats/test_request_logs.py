@@ -38,6 +38,7 @@ def test_openrouter_requests(tmp_path):
         "gen-1,2026-09-01 10:00:00.5,0.002,-0.0005,0,1000,100,400,openai/gpt-4o,false,stop\n"
         "gen-2,2026-09-01 10:00:01.5,0,,0.003,1000,100,400,openai/gpt-4o,true,\n"
         "gen-3,2026-09-01 10:00:02.5,0,,0,10,1,400,openai/gpt-4o,false,content_filter\n"
+        "```,,,,,,,,,,\n"
     )
     assert values(store_of(tmp_path, text), "cost, uncached_tokens, is_byok, succeeded") == [
         (0.002, 600, False, True),
@@ -247,3 +248,8 @@ def test_a_langfuse_csv_whose_cells_are_json(tmp_path):
     assert values(store, "model, total_ms, cost, conversation_id") == [
         ("gpt-4o", 1707, approx(0.0035), None)
     ]
+
+
+def test_litellm_metadata_that_was_cut_short_is_not_priced_as_uncached(tmp_path):
+    store = store_of(tmp_path, as_csv(spend_log(spend=0, metadata='{"usage_object": {"pro')))
+    assert values(store, "cost, input_tokens") == [(None, 1000)]

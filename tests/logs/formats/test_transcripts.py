@@ -23,14 +23,14 @@ def test_only_a_models_responses_are_requests(tmp_path):
     rows = [
         {"type": "summary", "summary": "A title", "leafUuid": "u0"},
         transcript_row(None, type="user", message={"content": "Hi"}, toolUseResult=result),
-        transcript_row(claude_usage(), cwd="/work/shop", version="2.1.0"),
+        transcript_row(claude_usage(), cwd="/home/dev/shop", version="2.1.0"),
         transcript_row(claude_usage(0, output=0), "u1", "<synthetic>", isApiErrorMessage=True),
     ]
     store = store_of(tmp_path, rows, [{"type": "ai-title", "sessionId": "s"}], {"agentType": "a"})
     assert fates(store) == (1, 0, 0, 5)
     assert store.report.notes == []
     assert values(store, "project_id, client, cost") == [
-        ("/work/shop", "claude-code/2.1.0", approx(0.00045))
+        ("/home/dev/shop", "claude-code/2.1.0", approx(0.00045))
     ]
 
 

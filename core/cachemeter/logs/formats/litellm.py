@@ -29,7 +29,11 @@ _CALLS = with_usage(f"""
         coalesce(lower(cache_hit) IN ('true', 't', '1'), false) AS replayed,
         coalesce(lower(status) = 'failure', false) AS failed,
         coalesce(response_cost, spend) AS charged
-    FROM (SELECT *, {parsed(decoded("metadata"), _NOTED)} AS noted FROM records)
+    FROM (
+        SELECT *, metadata <> '' AND NOT json_valid(metadata) AS garbled,
+            {parsed("if(json_valid(metadata), metadata, NULL)", _NOTED)} AS noted
+        FROM records
+    )
 """)
 _TOKENS = {
     name: f"CASE WHEN replayed THEN 0 * {value} WHEN has_usage THEN {value} END"
@@ -53,7 +57,9 @@ FORMAT = Format(
         **dict.fromkeys(("startTime", "endTime", "completionStartTime"), TIME),
         **dict.fromkeys(("prompt_tokens", "completion_tokens", "request_duration_ms"), COUNT),
         **dict.fromkeys(("spend", "response_cost"), NUMBER),
-        **dict.fromkeys(("metadata", "request_tags"), JSON),
+        "request_tags": JSON,
+        # An object, or a string that holds one, which a spreadsheet may have cut short.
+        "metadata": TEXT,
         "call_type": TEXT,
         "stream": FLAG,
         "error_information": _NOTED["error_information"],
@@ -91,6 +97,8 @@ FORMAT = Format(
             {select_list(_TOKENS)},
             CASE WHEN NOT replayed THEN {USAGE_COLUMNS["units"]} END AS units,
             if(replayed OR failed, coalesce(charged, 0), nullif(charged, 0)) AS reported_cost,
+            CASE WHEN garbled THEN 'Its metadata, with its cache counts, is not valid JSON.' END
+                AS usage_fault,
             completion_tokens + 0.5 AS preference,
             json_merge_patch(
                 '{{}}',

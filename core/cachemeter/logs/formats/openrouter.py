@@ -45,8 +45,8 @@ REQUESTS = Format(
             byok_usage_inference > 0 AS is_byok,
             tokens_completion + 0.5 AS preference,
             CASE WHEN variant <> 'standard' THEN json_object('variant', variant) END AS metadata,
-            CASE WHEN coalesce(generation_id, created_at::VARCHAR) IS NULL
-                THEN 'It has neither an id nor a time, so it may be a total.' END AS rejection
+            CASE WHEN created_at IS NULL AND NOT coalesce(starts_with(generation_id, 'gen'), false)
+                THEN 'It has neither a generation id nor a time.' END AS rejection
         FROM records
     """,
 )
