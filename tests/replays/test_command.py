@@ -42,7 +42,7 @@ def test_text_leads_with_the_answer_and_says_what_is_not_modelled(cli):
     ("flags", "message"),
     [
         (["--ttl", "soon"], "`--ttl`: “soon” is not a duration"),
-        (["--block-size", "16"], "A `--block-size` of 512 fits"),
+        (["--block-size", "0"], "`--block-size` must be 1 or more"),
         (["--capacity-gib", "1"], "`--capacity-gib` needs `--bytes-per-token`"),
         (["--fix", "first"], "`--fix` takes a rank"),
         (["missing.jsonl"], "There is no file or folder"),

@@ -51,8 +51,8 @@ def test_bad_input_is_named_by_its_label_and_nothing_is_lost(app):
     upload(upload(app, TRACE), "", "empty.jsonl")
     assert "“empty.jsonl” has no rows" in shown(app.error)
     assert "in 2 requests" in shown(app.subheader)
-    app.text_input(key="replay_block_size").set_value("16").run()
-    assert "A Block size of 512 fits" in shown(app.error)
+    app.text_input(key="replay_block_size").set_value("0").run()
+    assert "Block size must be 1 or more" in shown(app.error)
     app.text_input(key="replay_block_size").set_value("").run()
     assert "in 2 requests" in shown(app.subheader)
 

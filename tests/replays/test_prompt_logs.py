@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from cachemeter import replay
 from cachemeter.prompts.bodies import lay_out
 from cachemeter.prompts.tokens import TokenCounter, counter_for
+from cachemeter.replays.reading.prompt_rows import usage_in
 from cachemeter.replays.text.pieces import Pieces, PieceSymbols
 from tests.replays import simulator
 from tests.replays.rows import WORDS, block_row, chat_row, hits, in_memory, words
@@ -175,6 +176,13 @@ def test_a_field_named_in_milliseconds_is_read_so(write):
         },
         {"usage": {"inputTokens": 40, "cacheReadInputTokens": 60}},
         {"response": {"usageMetadata": {"promptTokenCount": 100, "cachedContentTokenCount": 60}}},
+        {
+            "usageMetadata": {
+                "promptTokenCount": 70,
+                "toolUsePromptTokenCount": 30,
+                "cachedContentTokenCount": 60,
+            }
+        },
         {"prompt_tokens": 100, "cached_tokens": 60},
         {"inputUsage": 100, "cached_tokens": 60},
         {"input_tokens": 40, "cache_read_tokens": 60},
@@ -183,6 +191,17 @@ def test_a_field_named_in_milliseconds_is_read_so(write):
 def test_observed_reads_are_a_share_of_all_input(write, logged):
     [observed] = replay(write([{"timestamp": 0, "prompt": SYSTEM, **logged}])).money.observed
     assert (observed.input_tokens, observed.hit_rate) == (100, 0.6)
+
+
+def test_real_usage_objects_are_read_as_published(public_samples):
+    responses, answers = (
+        map(json.loads, (public_samples / name).read_text().splitlines())
+        for name in ("provider-usage.jsonl", "provider-usage.expected.jsonl")
+    )
+    names = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
+    for response, answer in zip(responses, answers, strict=True):
+        usage = usage_in({"response": response})
+        assert [max(0, tokens) for tokens in usage] == [answer[name] for name in names]
 
 
 def test_the_model_and_time_can_come_from_the_request_and_response(write):

@@ -7,9 +7,12 @@ from random import Random
 
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from cachemeter import InputError, replay
-from tests.replays.rows import block_row, chat_row, hits
+from tests.replays import simulator
+from tests.replays.rows import block_row, chat_row, hits, in_memory
 
 ROWS = [block_row(0, [1, 2]), block_row(60_000, [1, 2, 3], 1100), block_row(400_000, [1, 4])]
 LINES = "".join(f"{json.dumps(row)}\n" for row in ROWS)
@@ -68,6 +71,7 @@ def test_several_files_are_one_trace_and_a_stray_file_is_named(write, tmp_path):
         (("2026-10-01T00:00:00Z", "2026-10-01T05:01:00+05:00", "2026-10-01 00:06:40"), None),
         (("2026/10/01 00:00:00 UTC", "1 Oct 2026 00:01:00", "Oct 1, 2026 12:06:40 AM"), None),
         ((0.1, 60.1, 400.1), "s"),
+        ((0.5, 60_000.5, 400_000.5), None),
         ((999_990_000, 1_000_050_000, 1_000_390_000), None),
     ],
 )
@@ -75,6 +79,36 @@ def test_times_in_any_form_give_the_same_gaps(write, times, unit):
     rows = [row | {"timestamp": time} for row, time in zip(ROWS, times, strict=True)]
     result = replay(write(rows), ttl=[59, 60, 339, 340], time_unit=unit)
     assert hits(result.by_ttl) == [0, 1024, 1024, 1536]
+
+
+@pytest.mark.parametrize(("days", "unit"), [(12, None), (30, None), (20, "ms")])
+def test_a_gap_of_weeks_is_not_taken_for_a_date(write, days, unit):
+    rows = [block_row(0, [1]), block_row(days * 86_400_000, [1])]
+    result = replay(write(rows), ttl=[f"{days - 1}d", f"{days}d"], time_unit=unit)
+    assert hits(result.by_ttl) == [0, 512]
+
+
+def test_a_block_size_that_is_given_stands_though_the_rows_suggest_another(write):
+    result = replay(write(ROWS), block_size=16)
+    assert result.reusable_tokens == 32 + 16
+    assert "A block size of 512 fits" in result.approximation
+
+
+@settings(max_examples=100)
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 5), st.lists(st.integers(0, 1), max_size=4), st.integers(0, 20)),
+        min_size=1,
+        max_size=10,
+    )
+)
+def test_lengths_that_do_not_match_the_ids_only_cap_the_hits(requests):
+    rows = [block_row(1000 * seconds, ids, length) for seconds, ids, length in requests]
+    result = replay(in_memory(rows), block_size=4, ttl=range(6), capacity=range(0, 40, 4))
+    assert hits(result.by_ttl) == [simulator.hit_tokens(rows, 4, ttl_ms=1000 * s) for s in range(6)]
+    assert hits(result.by_capacity) == [
+        simulator.hit_tokens(rows, 4, capacity_tokens=tokens) for tokens in range(0, 40, 4)
+    ]
 
 
 def test_a_trace_with_no_times_has_only_a_capacity_curve(write):
@@ -129,13 +163,13 @@ def test_a_few_rows_that_contradict_the_block_size_are_noted(write):
     [
         ([], {}, "has no rows"),
         (['{"hash_ids": 3}'], {}, "no request to replay.*line 1"),
-        (ROWS, {"block_size": 16}, "A `block_size` of 512 fits"),
-        ([block_row(0, [1, 2, 3], 48)], {}, "A `block_size` of 16 fits"),
+        ([block_row(0, [1, 2, 3], 48)], {}, "Give the `block_size`: 16 fits"),
         ([block_row(0, [1], block_size=512)], {"block_size": 64}, "the rows state 512"),
         ([block_row(0, [], block_size=size) for size in (16, 64)], {}, "sizes of 16 and 64"),
         ([block_row(46_308.375, [1])], {}, "spreadsheet's day numbers"),
-        ([block_row(0.5, [1])], {}, "seconds or milliseconds.*`time_unit`"),
+        ([block_row(n / 4, [1]) for n in range(100)], {}, "100 requests a second.*`time_unit`"),
         ([block_row(0, [1]), block_row("2026-10-01T00:00:00Z", [1])], {}, "mixes dates"),
+        ([block_row(time, [1]) for time in (0, 1_790_000_000)], {}, "mixes dates"),
         (ROWS, {"separate_by": "key"}, "no row has a key"),
         (ROWS, {"separate_by": "user"}, "`separate_by.0.` must be 'key' or 'project'"),
         (ROWS, {"ttl": "soon"}, "not a duration"),

@@ -15,9 +15,9 @@ class Blocks:
     ids: Integers
     offsets: Integers
 
-    def select(self, requests: Integers, lengths: Integers | None = None) -> "Blocks":
-        """Those requests, in that order, each cut to its length if one is given."""
-        offsets = offsets_of(np.diff(self.offsets)[requests] if lengths is None else lengths)
+    def select(self, requests: Integers) -> "Blocks":
+        """Those requests, in that order."""
+        offsets = offsets_of(np.diff(self.offsets)[requests])
         shifts = self.offsets[requests] - offsets[:-1]
         if not shifts.any():
             return Blocks(self.ids[: offsets[-1]], offsets)

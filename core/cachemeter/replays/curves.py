@@ -46,7 +46,7 @@ def lifetime_curve(reuse: Reuse, counted: Mask) -> LifetimeCurve | None:
     if (gaps := reuse.gap_microseconds) is None:
         return None
     keep = counted[reuse.runs.request]
-    return LifetimeCurve(gaps[keep], (reuse.hit_ends - reuse.runs.start)[keep])
+    return LifetimeCurve(gaps[keep], reuse.hit_tokens[keep])
 
 
 def capacity_curve(reuse: Reuse, counted: Mask) -> CapacityCurve | None:
@@ -54,7 +54,7 @@ def capacity_curve(reuse: Reuse, counted: Mask) -> CapacityCurve | None:
         return None
     keep = counted[reuse.runs.request]
     depths = _stack_depths(reuse, reuse.stored_tokens)
-    return CapacityCurve(depths[keep], (reuse.hit_ends - reuse.runs.start)[keep], reuse.block_size)
+    return CapacityCurve(depths[keep], reuse.hit_tokens[keep], reuse.block_size)
 
 
 def _stack_depths(reuse: Reuse, stored_tokens: Integers) -> Integers:

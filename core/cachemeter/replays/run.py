@@ -92,7 +92,7 @@ def run_replay(
         requests=len(traffic) - warmup_requests,
         warmup_requests=warmup_requests,
         input_tokens=int(traffic.input_tokens[counted].sum()),
-        reusable_tokens=int((reuse.hit_ends - reuse.runs.start)[counted[reuse.runs.request]].sum()),
+        reusable_tokens=int(reuse.hit_tokens[counted[reuse.runs.request]].sum()),
         caches=reuse.schedule.cache_count,
         block_size=reuse.block_size,
         span_seconds=None if times is None else int(np.ptp(times)) / MICROSECONDS,

@@ -105,7 +105,7 @@ class Reuse:
     traffic: Traffic
     schedule: Schedule
     runs: Runs
-    """In tokens. The last run of a request can overhang it, by the rest of a partial block."""
+    """In tokens. Runs can overhang their request, as by the rest of a partial block."""
     stored_tokens: Integers | None
     """The room that each request takes in a cache. None where the log cannot tell."""
     block_size: int = 1
@@ -118,8 +118,10 @@ class Reuse:
     notes: tuple[str, ...] = ()
 
     @property
-    def hit_ends(self) -> Integers:
-        return np.minimum(self.runs.end, self.traffic.input_tokens[self.runs.request])
+    def hit_tokens(self) -> Integers:
+        """For each run, its tokens that lie within the request."""
+        ends = np.minimum(self.runs.end, self.traffic.input_tokens[self.runs.request])
+        return np.maximum(ends - self.runs.start, 0)
 
     @property
     def gap_microseconds(self) -> Integers | None:

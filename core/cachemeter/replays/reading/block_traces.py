@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import count
@@ -86,19 +86,32 @@ class BlockTrace(ReplayLog):
             reported_read_tokens=self.read_tokens,
             labels=self.labels,
         )
-        size = self._block_size(options.block_size)
-        notes = [*clock.notes, *self._check_lengths(size)]
-        counts = np.minimum(np.diff(self.blocks.offsets), -(-self.input_tokens // size))
+        size, id_counts = self._block_size(options.block_size), np.diff(self.blocks.offsets)
+        doubt, notes = None, list(clock.notes)
+        if wrong := _misfits(id_counts, self.input_tokens, size):
+            misfit = (
+                f"In {wrong:,} of {counted(len(id_counts), 'row')}, the length does not match the "
+                f"number of ids at {size:,} tokens a block."
+            )
+            better = 2 * wrong > len(id_counts) and _fitting_size(id_counts, self.input_tokens)
+            if not better:
+                notes.append(f"{misfit} Tokens with no id never hit.")
+            elif options.block_size or self.stated_sizes:
+                doubt = f"{misfit} A block size of {better} fits them."
+            else:
+                raise InputError(f"{misfit} Give the `block_size`: {better} fits them.")
         schedule = traffic.schedule(options.separate_by)
         progress(0, "Matching prefixes")
-        runs, chained = find_runs(self.blocks.select(np.arange(len(counts)), counts), schedule)
+        runs, chained = find_runs(self.blocks, schedule)
         if not chained:
             notes.append(
                 "Some ids follow different prefixes in different rows. A block counts as the "
                 "same only after the same blocks, as in a real cache."
             )
         runs = Runs(runs.request, runs.previous, runs.start * size, runs.end * size)
-        return Reuse(traffic, schedule, runs, counts * size, size, notes=tuple(notes))
+        return Reuse(
+            traffic, schedule, runs, id_counts * size, size, approximation=doubt, notes=tuple(notes)
+        )
 
     def _block_size(self, asked: int | None) -> int:
         stated = " and ".join(map(str, sorted(self.stated_sizes)[:5]))
@@ -108,25 +121,19 @@ class BlockTrace(ReplayLog):
             raise InputError(f"`block_size` is {asked}, but the rows state {stated}.")
         return asked or next(iter(self.stated_sizes), DEFAULT_BLOCK_SIZE)
 
-    def _check_lengths(self, size: int) -> Iterator[str]:
-        counts, lengths = np.diff(self.blocks.offsets), self.input_tokens
 
-        def misfits(size: int) -> int:
-            """A trace may give a partial last block an id, or not."""
-            return int(((counts < lengths // size) | (counts > -(-lengths // size))).sum())
+def _misfits(id_counts: Integers, lengths: Integers, size: int) -> int:
+    """A trace may give a partial last block an id, or not."""
+    return int(((id_counts < lengths // size) | (id_counts > -(-lengths // size))).sum())
 
-        if not (wrong := misfits(size)):
-            return
-        problem = (
-            f"In {wrong:,} of {counted(len(counts), 'row')}, the length does not match the number "
-            f"of ids at {size:,} tokens a block."
-        )
-        if 2 * wrong > len(counts) and counts.any():
-            smallest = int(np.max(-(-lengths[counts > 0] // counts[counts > 0]))) or 1
-            better = min([*(2**power for power in range(17)), smallest], key=misfits)
-            if 10 * misfits(better) <= len(counts):
-                raise InputError(f"{problem} A `block_size` of {better} fits them.")
-        yield f"{problem} Tokens with no id never hit, and ids past the length are ignored."
+
+def _fitting_size(id_counts: Integers, lengths: Integers) -> int | None:
+    """A block size that nine rows in ten agree with, by preference a power of two."""
+    smallest = int(np.max(-(-lengths // id_counts.clip(min=1)), initial=1, where=id_counts > 0))
+    sizes = [*(2**power for power in range(17)), smallest]
+    wrong = [_misfits(id_counts, lengths, size) for size in sizes]
+    is_found = id_counts.any() and 10 * min(wrong) <= len(lengths)
+    return sizes[wrong.index(min(wrong))] if is_found else None
 
 
 def read_block_trace(files: Sequence[LogFile], reading: Reading, progress: Progress) -> BlockTrace:

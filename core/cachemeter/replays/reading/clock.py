@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from cachemeter.common.errors import InputError, quoted
 from cachemeter.common.formatting import duration
 from cachemeter.replays.options import TimeUnit
-from cachemeter.replays.traffic import MICROSECONDS, Integers
+from cachemeter.replays.traffic import MICROSECONDS, Integers, Mask
 
 Stamps = NDArray[np.float64]
 
@@ -60,7 +60,7 @@ def read_clock(stamps: Stamps, unit: TimeUnit | None, usual_unit: TimeUnit) -> C
             scale[stamps < 1e14] = _UNITS[unit][1]
         times = _whole(stamps * scale)
         return Clock(times, dated=bool(times.min() >= _FIRST_EPOCH * MICROSECONDS))
-    if not small.all() and stamps[~small].min() > 1.5 * max(stamps[small].max(), _FIRST_EPOCH):
+    if _mixes_dates(stamps, small, unit):
         raise InputError(
             f"The log mixes dates with times counted from its start, such as {stamps[small][0]:g}."
         )
@@ -68,8 +68,18 @@ def read_clock(stamps: Stamps, unit: TimeUnit | None, usual_unit: TimeUnit) -> C
         _refuse_doubtful_fractions(stamps, usual_unit)
     name, per_unit = _UNITS[unit or usual_unit]
     times = _whole(stamps * per_unit)
-    span = duration(int(np.ptp(times)) / MICROSECONDS)
+    seconds = int(np.ptp(times)) / MICROSECONDS
+    span = "under a second" if seconds < 1 else duration(seconds)
     return Clock(times, notes=(f"Times are read as {name}, so the log covers {span}.",))
+
+
+def _mixes_dates(stamps: Stamps, small: Mask, unit: TimeUnit | None) -> bool:
+    """A long log's own count gets as large as epoch numbers, but does not leap to today's."""
+    if small.all() or (first := stamps[~small].min()) < 1.5 * _FIRST_EPOCH:
+        return False
+    if unit is not None:
+        return unit in ("s", "ms") and bool(first >= 1e14)
+    return bool(first > 100 * _FIRST_EPOCH or first < 2.2 * _FIRST_EPOCH)
 
 
 def _refuse_doubtful_fractions(stamps: Stamps, usual_unit: TimeUnit) -> None:
@@ -78,10 +88,11 @@ def _refuse_doubtful_fractions(stamps: Stamps, usual_unit: TimeUnit) -> None:
             f"Times such as {stamps[0]:f} look like a spreadsheet's day numbers. Save them as "
             "dates, or say what they count with `time_unit`."
         )
-    if usual_unit != "s":
+    # Some published traces count seconds. Read as milliseconds, they would hit at any lifetime.
+    if usual_unit == "ms" and len(stamps) >= 100 and np.ptp(stamps) < 10 * len(stamps):
         raise InputError(
-            "The times have fractions, so they could be seconds or milliseconds. "
-            "Say which with `time_unit`: s or ms."
+            "The times have fractions, and as milliseconds would mean over 100 requests a second. "
+            "Say what they count with `time_unit`: s or ms."
         )
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _APPROXIMATION = (
     "This is an approximation. The log has no prompts, so each request is taken to start with "
-    "the whole of the one before it in its conversation, and conversations to share nothing."
+    "the one before it in its conversation, and conversations to share nothing."
 )
 _WHY_LEFT_OUT = """
     CASE

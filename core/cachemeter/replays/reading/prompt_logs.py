@@ -161,15 +161,5 @@ def _read_row(log: PromptLog, file: str, line: int, record: bytes, seen: set[obj
     model = without_surrogates(str(fields.get("model") or prompt.model or "")).strip() or None
     key, project = fields.get("key_id"), fields.get("project_id")
     log.requests.append(
-        LoggedRequest(
-            file,
-            line,
-            record,
-            outline,
-            time,
-            model,
-            key,
-            project,
-            usage,
-        )
+        LoggedRequest(file, line, record, outline, time, model, key, project, usage)
     )

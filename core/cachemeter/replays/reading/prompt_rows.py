@@ -93,8 +93,8 @@ def usage_in(row: Row) -> Usage:
     fields = _named(usage)
     output = _count(fields.get("output_tokens"))
     if "promptTokenCount" in usage:
-        parts = (usage.get("candidatesTokenCount"), usage.get("thoughtsTokenCount"))
-        output = sum(max(0, _count(part)) for part in parts)
+        output = _sum(usage, "candidatesTokenCount", "thoughtsTokenCount")
+        fields["input_tokens"] = _sum(usage, "promptTokenCount", "toolUsePromptTokenCount")
     for names in _BESIDE_INPUT:
         plain, read, written = (_count(usage.get(name)) for name in names)
         if plain != UNREPORTED and (read, written) != (UNREPORTED, UNREPORTED):
@@ -174,6 +174,10 @@ def _spelled(keys: tuple[str, ...]) -> list[tuple[str, str]]:
         for name in reversed(f"{field} {FIELDS[field].other_names} {more}".split())
         if plain_name(name) in present
     ]
+
+
+def _sum(usage: Row, *names: str) -> int:
+    return sum(max(0, _count(usage.get(name))) for name in names)
 
 
 def _count(value: object) -> int:
