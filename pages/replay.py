@@ -6,7 +6,6 @@ from cachemeter.ui.replay import inputs, session, views
 
 choices, results = st.columns([3, 7], gap="large")
 with choices:
-    st.title("Replay", anchor=False)
     inputs.choose_log()
     typed = inputs.typed_options()
 

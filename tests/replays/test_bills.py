@@ -41,7 +41,7 @@ def test_each_lifetime_pays_its_own_write_premium(write):
 
 def test_no_cache_wins_when_nothing_is_read_back(write):
     [bill] = replay(write([block_row(0, FOUR_BLOCKS)]), model=SONNET).bills
-    assert bill.verdict.endswith("no cache is cheapest, at $0.0061. Output is not included.")
+    assert bill.verdict.endswith("saves nothing on a bill of $0.0061. Output is not included.")
     assert bill.output_cost is None
     assert "for input alone" in bill.notes[0]
 
@@ -176,6 +176,18 @@ def test_estimate_reproduces_every_option(write, model, sizes, start):
         )
         assert float(projected.candidate.monthly_usd) == approx(option.cost * logs_a_month)
         assert float(projected.baseline.monthly_usd) == approx(bill.no_cache.cost * logs_a_month)
+
+
+def test_several_models_reach_estimate_as_the_parts_of_one_bill(write):
+    rows = [
+        block_row(m * MINUTE, FOUR_BLOCKS, model=name) for m in (0, 1) for name in (SONNET, "o3")
+    ]
+    parts = replay(write(rows)).workloads()
+    assert [(part.scenario, part.name, part.pricing) for part in parts] == [
+        ("Replay", f"anthropic/{SONNET}", None),
+        ("Replay", "openai/o3", None),
+    ]
+    assert [part.requests_per_month for part in parts] == [approx(2 * 60 * 730)] * 2
 
 
 def test_a_workload_needs_a_model(write):

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.inputs.prompt_log import DEMO_PATH
 from cachemeter import replay
-from tests.replays.rows import block_row
+from tests.replays.rows import block_row, chat_row
 
 ROWS = [block_row(0, [1, 2]), block_row(60_000, [1, 2, 3, 4], 1976)]
 LINES = "\n".join(map(json.dumps, ROWS))
@@ -52,6 +52,12 @@ def test_bad_input_exits_with_one_message_that_names_the_flag(cli, flags, messag
     finished = cli("replay", "-", *flags, "--json", stdin=LINES)
     assert (finished.code, finished.out) == (2, "")
     assert message in finished.err
+
+
+def test_fixing_all_of_a_sound_log_is_no_error(cli, write):
+    finished = cli("replay", write([chat_row(0, "Be brief.", "Hi")]), "--fix", "all")
+    assert finished.code == 0
+    assert "Nothing to fix" in finished.out
 
 
 def test_a_long_run_reports_its_steps():

@@ -57,6 +57,17 @@ def test_two_prompts_with_the_same_fault_are_two_places_and_are_fixed_apart(writ
     assert result.with_fix().after.divergences == ()
 
 
+def test_two_prompts_that_share_a_long_passage_are_both_fixed(write):
+    own = ["\n".join(f"Note:{words(38, 100 * app + n)}" for n in range(40)) for app in (1, 2)]
+    systems = [
+        stamped(n, f"{RULES}\n{own[0]}") if n % 2 else f"{RULES}\n{stamped(n, own[1])}"
+        for n in range(12)
+    ]
+    result = replay(write([chat_row(n, system, "Hi") for n, system in enumerate(systems)]))
+    # Ten of the twelve can read all but their last lines.
+    assert result.with_fix().outcomes[1].hit_rate > 0.8
+
+
 def test_a_value_in_one_long_line_is_found_and_is_unpriced_without_a_model(write):
     rows = [{"timestamp": n, "prompt": f"Request {n}{words(2000)}"} for n in range(5)]
     [found] = replay(write(rows)).divergences

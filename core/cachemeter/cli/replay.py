@@ -60,7 +60,6 @@ def replay(
     as_json: JsonFlag = False,
 ) -> None:
     """Measure the hit rate and bill that a log would get under another cache."""
-    from cachemeter.replays.reading.log import quietly
     from cachemeter.replays.run import replay as run
 
     ranks = _ranks(fix or [])
@@ -80,7 +79,9 @@ def replay(
             mapping=mapping,
             progress=progress,
         )
-        fixed = result.with_fix(*ranks, progress=progress or quietly) if fix else None
+        is_clean = result.log.kind == "prompts" and not result.divergences
+        is_wanted = ranks or (fix and not is_clean)
+        fixed = result.with_fix(*ranks, progress=progress) if is_wanted else None
     if as_json:
         print_json(result.to_dict() | ({"fix": fixed.to_dict()} if fixed else {}))
     else:

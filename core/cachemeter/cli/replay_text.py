@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING
 
 from cachemeter.cli.console import print_table, say
 from cachemeter.common.formatting import counted
+from cachemeter.replays.divergences.places import NOTHING_TO_FIX
 from cachemeter.replays.result import Replay
 from cachemeter.reports import replay_tables as tables
 
 if TYPE_CHECKING:
-    from cachemeter.replays.fixes import Fix
+    from cachemeter.replays.divergences.fixes import Fix
 
 _LISTED_REJECTIONS = 10
 
@@ -29,6 +30,8 @@ def print_replay(replay: Replay, fix: "Fix | None") -> None:
         _print(tables.observed_table(replay))
     if replay.divergences:
         _print_divergences(replay, fix)
+    elif replay.log.kind == "prompts":
+        say("", NOTHING_TO_FIX)
     say("", *(f"- {note}" for note in replay.notes))
     for rejection in replay.log.reading.rejections[1:_LISTED_REJECTIONS]:
         say(f"{rejection.file}:{rejection.line}: {rejection.reason}")

@@ -1,9 +1,13 @@
 """Rates given with one request, in place of a model's."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
+from math import isclose
 
+from cachemeter.common.errors import UnpricedError
 from cachemeter.common.validation import Checked, Price
 from cachemeter.pricing.model import Model, Quote
 from cachemeter.pricing.rates import Rates
@@ -47,3 +51,17 @@ def quote_for(
         notes.append("You gave no cache-write price, so a written token costs your input price.")
     defaults = Rates(cache_read=Decimal(0), cache_write=own.input_per_million)
     return Quote(defaults.overlaid(own.rates), "Your own rates.", tuple(notes))
+
+
+def rates_unless_listed(
+    paid: Mapping[str, float], model: Model | None, input_tokens: float, *, writes_long: bool
+) -> OwnRates | None:
+    """The mean rates that some requests paid, unless the model's name alone gives them today."""
+    listed: dict[str, Decimal] = {}
+    with suppress(UnpricedError):
+        listed = model.quote(input_tokens=round(input_tokens)).rates.known() if model else {}
+    if writes_long and "cache_write_long" in listed:
+        listed["cache_write"] = listed["cache_write_long"]
+    if all(name in listed and isclose(listed[name], rate) for name, rate in paid.items()):
+        return None
+    return OwnRates.check({f"{name}_per_million": Decimal(f"{paid[name]:.10g}") for name in paid})

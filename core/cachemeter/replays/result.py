@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cachemeter.common.formatting import count, counted, duration, percent
-from cachemeter.replays.bills import Bill, CacheOption, Money
+from cachemeter.replays.billing.bills import Bill, CacheOption, Money
 from cachemeter.replays.curves import CapacityCurve, LifetimeCurve
+from cachemeter.replays.divergences.places import Divergence
 from cachemeter.replays.options import ReplayOptions
-from cachemeter.replays.places import Divergence
 from cachemeter.replays.points import GIB, CapacityPoint, LifetimePoint, hit_rate
 from cachemeter.replays.reading.log import Progress, ReplayLog, quietly
 from cachemeter.replays.traffic import MICROSECONDS
@@ -17,12 +17,11 @@ from cachemeter.replays.traffic import MICROSECONDS
 if TYPE_CHECKING:
     from cachemeter.estimates.measured import MeasuredWorkload
     from cachemeter.pricing.rate_card import RateCard
-    from cachemeter.replays.fixes import Fix
+    from cachemeter.replays.divergences.fixes import Fix
 
 NOT_MODELLED = (
-    "Not modelled: routing between machines, which each have their own cache; requests that "
-    "start before an earlier one has been written, such as concurrent first requests; early "
-    "eviction by a provider; and reuse of generated tokens. A real cache usually hits less."
+    "Not modelled: routing between machines, concurrent first requests, early eviction and reuse "
+    "of generated tokens. A real cache usually hits less."
 )
 _DEFAULT_TTL_SECONDS = (60, 300, 1800, 3600, 86_400)
 _DEFAULT_CAPACITIES = 8
@@ -128,15 +127,21 @@ class Replay:
         self, bill: Bill | None = None, option: CacheOption | None = None
     ) -> "MeasuredWorkload":
         """A bill (the largest by default) at an option (its best with a cache), for Estimate."""
-        from cachemeter.replays.workload import workload_of
+        from cachemeter.replays.billing.workload import workload_of
 
         return workload_of(self, bill, option)
 
-    def with_fix(self, *ranks: int, progress: Progress = quietly) -> "Fix":
-        """Replay again with the analyser's fix at those divergences, from 1, or else at all."""
-        from cachemeter.replays.fixes import replay_with_fix
+    def workloads(self) -> "list[MeasuredWorkload]":
+        """One for each model whose cache has a price, as the parts of one bill."""
+        from cachemeter.replays.billing.workload import workloads_of
 
-        return replay_with_fix(self, ranks, progress)
+        return workloads_of(self)
+
+    def with_fix(self, *ranks: int, progress: Progress | None = None) -> "Fix":
+        """Replay again with the analyser's fix at those divergences, from 1, or else at all."""
+        from cachemeter.replays.divergences.fixes import replay_with_fix
+
+        return replay_with_fix(self, ranks, progress or quietly)
 
     def to_dict(self) -> dict[str, Any]:
         reading = self.log.reading

@@ -11,7 +11,7 @@ from cachemeter.common.errors import InputError, fields_named
 from cachemeter.common.files import StrPath
 from cachemeter.common.validation import snake_case
 from cachemeter.logs.loading.files import Sources
-from cachemeter.replays.bills import NO_MODEL, Money, UnpricedModel
+from cachemeter.replays.billing.bills import NO_MODEL, Money, UnpricedModel
 from cachemeter.replays.curves import capacity_curve, lifetime_curve
 from cachemeter.replays.options import ReplayOptions
 from cachemeter.replays.reading.log import Progress, ReplayLog, quietly
@@ -22,7 +22,7 @@ from cachemeter.replays.traffic import MICROSECONDS, UNREPORTED, Mask, Reuse
 if TYPE_CHECKING:
     from cachemeter.logs.explorer import Logs
     from cachemeter.pricing.rate_card import RateCard
-    from cachemeter.replays.billing import Account
+    from cachemeter.replays.billing.account import Account
 
 # Prices and prompts are imported where they are needed, so that a bare trace waits for neither.
 
@@ -112,14 +112,14 @@ def _with_money(result: Replay, reuse: Reuse, counted: Mask, progress: Progress)
     if traffic.microseconds is None:
         money = _no_bill(result, "A bill needs times, to apply a lifetime.")
     elif is_named or (traffic.reported_read_tokens != UNREPORTED).any():
-        from cachemeter.replays.accounts import price
+        from cachemeter.replays.billing.by_model import price
 
         money, accounts = price(reuse, counted, options.model, lifetimes, result.rate_card)
     else:
         money = _no_bill(result, NO_MODEL)
     if result.log.kind != "prompts":
         return replace(result, money=money)
-    from cachemeter.replays.text.divergences import rank_divergences
+    from cachemeter.replays.divergences.ranking import rank_divergences
 
     divergences = rank_divergences(result, reuse, counted, accounts, progress)
     return replace(result, money=money, divergences=divergences)

@@ -8,7 +8,7 @@ import numpy as np
 
 from cachemeter.common.formatting import count, duration, money, percent
 from cachemeter.pricing.rates import TokenClass
-from cachemeter.replays.bills import Bill
+from cachemeter.replays.billing.bills import Bill
 from cachemeter.replays.points import GIB
 from cachemeter.replays.result import Replay
 from cachemeter.replays.traffic import MICROSECONDS

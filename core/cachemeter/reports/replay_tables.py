@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from cachemeter.common.formatting import count, duration, money, percent
-from cachemeter.replays.bills import Bill
+from cachemeter.replays.billing.bills import Bill
 from cachemeter.replays.points import CapacityPoint
 from cachemeter.replays.result import Replay
 

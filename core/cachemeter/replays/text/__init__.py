@@ -1,1 +1,1 @@
-"""Logs that hold prompts: their tokens, where they part ways, and the fix."""
+"""Turning logged prompts into the runs of tokens that they share."""

@@ -21,7 +21,7 @@ _LABELS = {
     "model": "Model",
     "ttl": "Lifetimes",
     "capacity": "Capacities in tokens",
-    "bytes_per_token": "Bytes a token",
+    "bytes_per_token": "Bytes per token",
     "warmup": "Warm-up",
     "separate_by": "Separate caches by",
     "block_size": "Block size",
@@ -55,7 +55,7 @@ def choose_log() -> None:
     with st.container(), errors_labelled(stop=False):
         session.take_proposal()
     choice, on_logs_page = session.choice(), logs_session.current_choice()
-    with st.container(gap="xxsmall"):
+    with st.container(gap="xsmall"):
         st.caption(plain(_described(choice)))
         if on_logs_page and on_logs_page != choice.logs:
             _switch("Use the logs from the Logs page", Choice("logs", logs=on_logs_page))
@@ -65,7 +65,7 @@ def choose_log() -> None:
 
 def typed_options() -> dict[str, object]:
     model = pick_model("replay_model", "Bill as model", placeholder="As logged")
-    with st.expander("Cache"):
+    with st.expander("Lifetimes, capacities and warm-up"):
         typed = {
             "ttl": _values(_text("ttl", "5m, 1h", "Points to read from the curve.")),
             "capacity": _values(_text("capacity", "500k, 4M", "Points to read from the curve.")),
@@ -131,7 +131,6 @@ def _take_uploads(key: str) -> None:
 def _switch(label: str, choice: Choice) -> None:
     st.button(
         label,
-        type="tertiary",
         icon=":material/receipt_long:" if choice.logs else ":material/science:",
         key=f"replay_use_{choice.kind}",
         on_click=session.propose,

@@ -20,7 +20,7 @@ from cachemeter.ui.logs import session as logs_session
 from cachemeter.ui.prices import price_book
 
 if TYPE_CHECKING:
-    from cachemeter.replays.fixes import Fix
+    from cachemeter.replays.divergences.fixes import Fix
 
 DEMO_LOG = DATA_DIR / "demo" / "prompts.jsonl.gz"
 

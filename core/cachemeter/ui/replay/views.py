@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from pathlib import PurePath
 
 import pandas as pd
 import pyarrow as pa
 import streamlit as st
 
 from cachemeter.common.formatting import counted, duration, money
+from cachemeter.replays.divergences.places import NOTHING_TO_FIX
 from cachemeter.replays.points import CapacityPoint, LifetimePoint
 from cachemeter.replays.result import NOT_MODELLED, Replay
 from cachemeter.reports import replay_charts as charts
@@ -24,13 +26,20 @@ def headline(replay: Replay) -> None:
     follow_ups = [bill.verdict for bill in replay.bills[:1]]
     if replay.bills and (others := replay.requests - replay.bills[0].requests):
         follow_ups.append(f"That leaves {counted(others, 'request')} on other models.")
+    if not replay.bills:
+        follow_ups.append(replay.money.unpriced[0].reason)
     if replay.divergences and (cost := replay.divergences[0].cost):
-        follow_ups.append(f"The costliest place where prompts diverge loses {money(cost)}.")
+        follow_ups.append(f"The costliest fault in the prompts loses {money(cost)}.")
     reading = replay.log.reading
     with st.container(gap="xsmall"):
-        if follow_ups:
-            st.markdown(plain(" ".join(follow_ups)))
-        with st.container(horizontal=True):
+        st.markdown(plain(" ".join(follow_ups)))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if any(bill.best_with_cache.cost is not None for bill in replay.bills) and st.button(
+                "Send to Estimate",
+                icon=":material/calculate:",
+                help="With the cheapest cache, and this log's pace kept up for a month.",
+            ):
+                send_to_estimate(*replay.workloads())
             if replay.approximation:
                 st.badge("Approximation", color="orange", help=plain(replay.approximation))
             if reading.rejected_rows:
@@ -86,13 +95,6 @@ def _bill(replay: Replay) -> None:
         st.markdown(plain(bill.verdict))
     show_chart(charts.bill_chart(bill))
     _show_table(tables.bill_table(bill))
-    if bill.best_with_cache.cost is not None and st.button(
-        "Send to Estimate",
-        type="primary",
-        icon=":material/calculate:",
-        help="With the cheapest cache, and this log's pace of requests kept up for a month.",
-    ):
-        send_to_estimate(replay.workload(bill))
     captions([NOT_MODELLED])
     with st.expander("The provider's rules, and why they can lower the hit rate"):
         captions(bill.notes)
@@ -103,7 +105,7 @@ def what_to_fix(replay: Replay) -> None:
         st.info("Finding where prompts diverge needs a log with prompts or request bodies.")
         return
     if not replay.divergences:
-        st.success("Nothing to fix: no request missed text that a recent one also had.")
+        st.success(plain(NOTHING_TO_FIX))
         return
     table = tables.divergence_table(replay)
     _show_table(table)
@@ -116,7 +118,7 @@ def what_to_fix(replay: Replay) -> None:
     )
     divergence = replay.divergences[rank - 1]
     st.code("\n".join(e.excerpt for e in divergence.examples), language=None, wrap_lines=True)
-    sources = " and ".join(f"{e.file}, line {e.line}" for e in divergence.examples)
+    sources = " and ".join(f"{PurePath(e.file).name}:{e.line}" for e in divergence.examples)
     lifetime = duration(divergence.ttl_seconds)
     captions([f"From {sources}. The loss is counted at a lifetime of {lifetime}."])
     with st.container(horizontal=True):

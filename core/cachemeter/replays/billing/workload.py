@@ -1,17 +1,27 @@
 """A replayed bill as a workload, from which Estimate arrives at the same bill."""
 
 from dataclasses import replace
-from math import isclose
 
-from cachemeter.common.errors import InputError, UnpricedError
+from cachemeter.common.errors import InputError
 from cachemeter.estimates.measured import MeasuredWorkload
 from cachemeter.estimates.request import SECONDS_PER_MONTH
 from cachemeter.pricing.book import PriceBook
-from cachemeter.pricing.model import Model
-from cachemeter.pricing.own_rates import OwnRates
+from cachemeter.pricing.own_rates import rates_unless_listed
 from cachemeter.pricing.rates import MILLION
-from cachemeter.replays.bills import Bill, CacheOption
+from cachemeter.replays.billing.bills import Bill, CacheOption
 from cachemeter.replays.result import Replay
+
+# Each with and without a cache, that is the 20 workloads that a scenario holds.
+_MOST_MODELS = 10
+
+
+def workloads_of(replay: Replay) -> list[MeasuredWorkload]:
+    priced = [bill for bill in replay.bills if bill.best_with_cache.cost is not None]
+    parts = [workload_of(replay, bill, None) for bill in priced[:_MOST_MODELS]]
+    if len(replay.bills) < 2:
+        return parts
+    scenario = "Replay" if len(parts) == len(replay.bills) else "Replay, some of its models"
+    return [replace(part, name=str(part.model), scenario=scenario) for part in parts]
 
 
 def workload_of(replay: Replay, bill: Bill | None, option: CacheOption | None) -> MeasuredWorkload:
@@ -20,26 +30,22 @@ def workload_of(replay: Replay, bill: Bill | None, option: CacheOption | None) -
     bill = bill or replay.bills[0]
     option = option or bill.best_with_cache
     model = PriceBook.open(replay.rate_card).get(bill.model)
-    span_seconds = replay.span_seconds
-    tokens = bill.input_tokens or 1
+    months = (replay.span_seconds or 0) / SECONDS_PER_MONTH
+    size = bill.input_tokens / bill.requests
     output = None if bill.output_tokens is None else bill.output_tokens / bill.requests
     ttl_seconds = None if bill.lifetime_is_assumed else option.ttl_seconds
-    workload = MeasuredWorkload(
+    paid = _mean_rates(bill, option)
+    return MeasuredWorkload(
         name=f"Replay, {option.label.lower()}",
         model=model.id,
-        requests_per_month=bill.requests * SECONDS_PER_MONTH / span_seconds
-        if span_seconds
-        else None,
-        input_tokens_per_request=bill.input_tokens / bill.requests,
+        requests_per_month=bill.requests / months if months else None,
+        input_tokens_per_request=size,
         output_tokens_per_request=output,
-        cache_hit_rate=option.cache_read_tokens / tokens,
-        cache_write_rate=option.cache_write_tokens / tokens,
+        cache_hit_rate=option.hit_rate or 0,
+        cache_write_rate=option.cache_write_tokens / (bill.input_tokens or 1),
         cache_ttl_seconds=int(ttl_seconds) if ttl_seconds else None,
+        pricing=rates_unless_listed(paid, model, size, writes_long=option.is_long_lifetime),
     )
-    paid = _mean_rates(bill, option)
-    if _are_listed_today(paid, model, workload.input_tokens_per_request, option.is_long_lifetime):
-        return workload
-    return replace(workload, pricing=_own_rates(paid))
 
 
 def _mean_rates(bill: Bill, option: CacheOption) -> dict[str, float]:
@@ -60,16 +66,3 @@ def _mean_rates(bill: Bill, option: CacheOption) -> dict[str, float]:
         for name, (cost, tokens) in classes.items()
         if tokens and cost is not None
     }
-
-
-def _are_listed_today(paid: dict[str, float], model: Model, size: float, is_long: bool) -> bool:
-    try:
-        rates = model.quote(input_tokens=round(size)).rates
-    except UnpricedError:
-        return False
-    listed = (replace(rates, cache_write=rates.cache_write_long) if is_long else rates).known()
-    return all(name in listed and isclose(listed[name], rate) for name, rate in paid.items())
-
-
-def _own_rates(paid: dict[str, float]) -> OwnRates:
-    return OwnRates.check({f"{name}_per_million": round(rate, 10) for name, rate in paid.items()})

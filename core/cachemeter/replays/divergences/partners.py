@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cachemeter.replays.divergences.overlap import Lookalikes, Overlap
 from cachemeter.replays.reading.log import Progress
-from cachemeter.replays.text.overlap import Lookalikes, Overlap
 from cachemeter.replays.text.tokenising import Tokenised
 from cachemeter.replays.traffic import Integers, Reuse
 

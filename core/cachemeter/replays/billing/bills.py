@@ -81,14 +81,11 @@ class Bill:
             reason = next(filter(None, (option.unpriced_reason for option in self.options)), "")
             return f"With no cache, {self.model} costs {plain}. {reason}".strip()
         if best.ttl_seconds is None:
-            cheapest = f"On {self.model}, no cache is cheapest, at {plain}"
+            loses = f"On {self.model}, caching saves nothing on a bill of {plain}."
             ideal = min(option.cost_with_ideal_markers or inf for option in self.options)
             if round(ideal, 12) >= round(best.cost or 0, 12):
-                return f"{cheapest}."
-            return (
-                f"{cheapest}, unless markers leave out what is never read again: "
-                f"that could bring it to {money(ideal)}."
-            )
+                return loses
+            return f"{loses} Caching only what is read again would bring it to {money(ideal)}."
         lifetime = duration(best.ttl_seconds)
         share = percent((best.saving or 0) / (self.no_cache.cost or 1))
         case = (

@@ -13,6 +13,7 @@ from cachemeter.replays.text.pieces import SETTING
 from cachemeter.replays.traffic import Integers
 
 _HEAD_ROLES = ("tools", "system", SETTING)
+_MOST_PASSES = 4
 
 
 def rewrites(
@@ -24,12 +25,18 @@ def rewrites(
         progress(done / len(family) / 2, "Rewriting prompts")
         request = log.request(index)
         by_form[type(request), lay_out(request).dialect.turns_key][index] = request
-    changes = {}
+    changes: dict[int, LoggedRequest] = {}
     for given in by_form.values():
-        for index, request in zip(given, fix_requests(list(given.values()), rules), strict=True):
-            logged = log.requests[index]
-            if (fixed := _rewritten(log, logged, request)).outline != logged.outline:
-                changes[index] = fixed
+        # Prompts that share a long passage are one family, and a pass may mend only one of them.
+        for _ in range(_MOST_PASSES):
+            for index, request in zip(given, fix_requests([*given.values()], rules), strict=True):
+                logged = log.requests[index]
+                if (fixed := _rewritten(log, logged, request)).outline != logged.outline:
+                    changes[index] = fixed
+            unchanged = {index: given[index] for index in given if index not in changes}
+            if not 1 < len(unchanged) < len(given):
+                break
+            given = unchanged
     return changes
 
 

@@ -5,6 +5,11 @@ from typing import Any
 
 from cachemeter.replays.traffic import Integers
 
+NOTHING_TO_FIX = (
+    "Nothing to fix: no difference between prompts costs a cache hit. A prefix under the model's "
+    "minimum, or one that comes back after its lifetime, would miss anyway."
+)
+
 
 @dataclass(frozen=True)
 class Example:

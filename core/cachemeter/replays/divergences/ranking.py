@@ -12,14 +12,14 @@ from cachemeter.pricing.cache_rules import CacheRules
 from cachemeter.pricing.rates import TokenClass
 from cachemeter.prompts.bodies import Request, lay_out
 from cachemeter.prompts.tokens import without_surrogates
-from cachemeter.replays.billing import Account
-from cachemeter.replays.places import Divergence, Example
-from cachemeter.replays.provider_cache import ProviderCache
+from cachemeter.replays.billing.account import Account
+from cachemeter.replays.billing.provider_cache import ProviderCache
+from cachemeter.replays.billing.request_rates import Dollars
+from cachemeter.replays.divergences.partners import NOBODY, Partners, common_length, find_partners
+from cachemeter.replays.divergences.places import Divergence, Example
 from cachemeter.replays.reading.log import Progress
 from cachemeter.replays.reading.prompt_logs import PromptLog
-from cachemeter.replays.request_rates import Dollars
 from cachemeter.replays.result import Replay
-from cachemeter.replays.text.partners import NOBODY, Partners, common_length, find_partners
 from cachemeter.replays.text.pieces import SETTING, keyed_segments
 from cachemeter.replays.traffic import MICROSECONDS, Integers, Mask, Reuse
 

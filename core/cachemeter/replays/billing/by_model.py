@@ -9,10 +9,10 @@ from cachemeter.pricing.book import PriceBook
 from cachemeter.pricing.cache_rules import CacheRules
 from cachemeter.pricing.model import Model
 from cachemeter.pricing.rate_card import RateCard
-from cachemeter.replays.billing import Account
-from cachemeter.replays.bills import NO_MODEL, Bill, Money, Observed, UnpricedModel
+from cachemeter.replays.billing.account import Account
+from cachemeter.replays.billing.bills import NO_MODEL, Bill, Money, Observed, UnpricedModel
+from cachemeter.replays.billing.provider_cache import ProviderCache
 from cachemeter.replays.points import LifetimePoint
-from cachemeter.replays.provider_cache import ProviderCache
 from cachemeter.replays.traffic import UNREPORTED, Mask, Reuse
 
 

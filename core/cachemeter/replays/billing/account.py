@@ -8,9 +8,9 @@ from cachemeter.common.errors import UnpricedError, quoted
 from cachemeter.common.formatting import counted, duration, percent
 from cachemeter.pricing.model import Model
 from cachemeter.pricing.rates import TokenClass
-from cachemeter.replays.bills import Bill, CacheOption
-from cachemeter.replays.provider_cache import ProviderCache
-from cachemeter.replays.request_rates import RequestRates
+from cachemeter.replays.billing.bills import Bill, CacheOption
+from cachemeter.replays.billing.provider_cache import ProviderCache
+from cachemeter.replays.billing.request_rates import RequestRates
 from cachemeter.replays.traffic import UNREPORTED, Integers, Mask, Reuse
 
 

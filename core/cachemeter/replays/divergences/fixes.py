@@ -9,11 +9,11 @@ from cachemeter.common.formatting import counted, duration, money, percent
 from cachemeter.estimates.measured import MeasuredWorkload
 from cachemeter.pricing.book import PriceBook
 from cachemeter.pricing.cache_rules import CacheRules
+from cachemeter.replays.divergences.rewriting import rewrites
 from cachemeter.replays.reading.log import Progress
 from cachemeter.replays.reading.prompt_logs import LoggedRequest, PromptLog
 from cachemeter.replays.result import Replay
 from cachemeter.replays.run import run_replay
-from cachemeter.replays.text.rewriting import rewrites
 
 
 @dataclass(frozen=True)
