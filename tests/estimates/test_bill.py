@@ -216,6 +216,22 @@ def test_a_rate_that_is_needed_and_unknown_is_asked_for(estimate, changes, named
         estimate(**changes)
 
 
+@pytest.mark.parametrize("model", ["openai/gpt-4", "openai/o1-pro"])
+def test_a_model_with_no_cache_pays_its_plain_price_at_no_hits(estimate, model):
+    plain = {"openai/gpt-4": 2000 * 30 + 300 * 60, "openai/o1-pro": 2000 * 150 + 300 * 600}[model]
+    result = estimate(model=model, cache_hit_rate=0)
+    assert (result.candidate.monthly_usd, result.monthly_saving_usd) == (plain, 0)
+    assert "plain price" in result.warnings[0]
+    assert estimate(baseline={"model": model, "cacheHitRate": 0}).baseline.monthly_usd == plain
+
+
+@pytest.mark.parametrize("volume", ["requests_per_month", "requests_per_second"])
+def test_no_requests_cost_nothing_and_have_no_mean(estimate, volume):
+    ours = estimate(**{"requests_per_month": None, volume: 0}).to_dict()["mortar"]
+    assert (ours["breakdown"]["monthlyUsd"], ours["breakdown"]["perRequestUsd"]) == (0, None)
+    assert ours["cacheHitRate"] == 0.6
+
+
 def test_a_model_with_no_price_yet_is_not_free(estimate, price_rise):
     with pytest.raises(UnpricedError, match="No token price"):
         estimate(model="house", rate_card=price_rise, priced_on="2025-01-01")
@@ -232,7 +248,7 @@ def test_a_model_with_no_price_yet_is_not_free(estimate, price_rise):
         ({"cache_write_rate": 0.5}, "at most 100%"),
         ({"requests_per_second": 1}, "not both"),
         ({"requests_per_month": None}, "`requests_per_month` or `requests_per_second`"),
-        ({"requests_per_month": 0}, "more than 0"),
+        ({"requests_per_month": 1e-300}, "too small"),
         ({"requests_per_month": "1.000"}, "could mean"),
         ({"input_tokens_per_request": -1}, "`input_tokens_per_request` must be 0 or more"),
         ({"output_tokens_per_request": None}, "`output_tokens_per_request` is required"),

@@ -11,7 +11,7 @@ SONNET = "anthropic/claude-sonnet-4-5"
 
 
 def test_models_are_ranked_each_by_its_own_rules(estimate):
-    others = ["gpt-4o", "gpt-4", "claude-haiku-4-5", SONNET]
+    others = ["gpt-4o", "gpt-4", "openai/tts-1", "claude-haiku-4-5", SONNET]
     document = cachemeter.compare_models(estimate(model=SONNET), others).to_dict()
     ranked = [
         (
@@ -26,8 +26,10 @@ def test_models_are_ranked_each_by_its_own_rules(estimate):
         ("anthropic/claude-haiku-4-5", 2000 + 1500, 0, 0),  # Under its minimum of 4,096.
         ("openai/gpt-4o", 1500 + 2000 + 3000, 0.6, 0),
         (SONNET, 7860, 0.6, 0.2174),
+        ("openai/gpt-4", 60_000 + 18_000, 0, None),  # It has no cache.
     ]
-    assert [entry["model"] for entry in document["unpriced"]] == ["openai/gpt-4"]
+    assert "plain price" in document["models"][-1]["notes"][0]
+    assert [entry["model"] for entry in document["unpriced"]] == ["openai/tts-1"]
     assert "quality" in document["notes"][0]
 
 

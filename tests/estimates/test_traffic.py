@@ -1,13 +1,19 @@
 """Each closed form against a seeded simulation that follows requests one at a time."""
 
+import json
 import random
 from decimal import Decimal
 from math import exp
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import cachemeter
 from cachemeter import InputError
+from cachemeter.estimates.estimate import run_estimate
+from cachemeter.estimates.request import EstimateRequest
+from cachemeter.pricing.book import PriceBook
 
 SONNET = "anthropic/claude-sonnet-4-5"
 MONTH = 730 * 3600
@@ -87,6 +93,49 @@ def test_the_derived_rates_typed_back_give_the_same_bill(estimate, ttl):
     ).to_dict()
     assert typed["mortar"]["breakdown"] == derived["mortar"]["breakdown"]
     assert typed["breakEven"] == derived["breakEven"]
+
+
+def over_http(body):
+    return run_estimate(EstimateRequest.check(json.loads(json.dumps(body))), PriceBook()).to_dict()
+
+
+def test_a_conversations_echo_can_be_sent_back_over_http(estimate):
+    talk = {"turns": 4, "tokensPerTurn": 333, "pauseSeconds": 30}
+    derived = estimate(model=SONNET, traffic={"prefixTokens": 1500, "conversation": talk}).to_dict()
+    echo = derived["assumptions"]
+    assert (echo["inputTokensPerRequest"], echo["cacheTtlSeconds"]) == (2499.5, 300)
+    names = ["requestsPerMonth", "inputTokensPerRequest", "outputTokensPerRequest", "cacheHitRate"]
+    body = {"model": SONNET, **{name: echo[name] for name in names}}
+    typed = over_http(body | {"cacheWriteRate": echo["cacheWriteRate"]})
+    assert typed["mortar"]["breakdown"] == derived["mortar"]["breakdown"]
+    with pytest.raises(InputError, match="not a whole number"):
+        over_http(body)
+
+
+@given(
+    model=st.sampled_from([SONNET, "claude-haiku-4-5", "gpt-5", "gemini-2.5-pro"]),
+    turns=st.integers(1, 120),
+    step=st.sampled_from([0, 333, 4001]),
+    pause=st.sampled_from([30, 900]),
+    ttl=st.sampled_from([300, 3600]),
+    terms=st.sampled_from([{}, {"discount": 0.1, "batch_share": 0.3, "batch_discount": 0.5}]),
+    baseline=st.sampled_from([None, {"model": SONNET, "cacheHitRate": 0.4}]),
+)
+def test_the_equivalent_request_gives_both_bills(
+    estimate, model, turns, step, pause, ttl, terms, baseline
+):
+    talk = {"turns": turns, "tokensPerTurn": step, "pauseSeconds": pause}
+    traffic = {
+        "prefixTokens": 1500,
+        "distinctPrefixes": 99,
+        "ttlSeconds": ttl,
+        "conversation": talk,
+    }
+    derived = estimate(model=model, traffic=traffic, baseline=baseline, **terms).to_dict()
+    typed = over_http(derived["equivalentRequest"])
+    for side in ("mortar", "baseline"):
+        bill = derived[side]["breakdown"]["monthlyUsd"]
+        assert typed[side]["breakdown"]["monthlyUsd"] == pytest.approx(bill, abs=0.011)
 
 
 def test_a_prefix_under_the_minimum_caches_nothing_however_long_the_input(estimate):

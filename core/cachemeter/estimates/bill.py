@@ -119,7 +119,7 @@ class Bill:
         """The mean of one rate for each part, weighted by the parts' tokens of that class."""
         if len(set(by_part)) == 1:
             return by_part[0]
-        weights = [p.tokens(item) if self.tokens[item] else p.requests for p in self.parts]
+        weights = [p.tokens(item) if self.tokens[item] else p.requests or 1 for p in self.parts]
         pairs = [(rate, w) for rate, w in zip(by_part, weights, strict=True) if rate is not None]
         total = sum(weight for _, weight in pairs)
         return sum((rate * weight for rate, weight in pairs), ZERO) / total if total else None

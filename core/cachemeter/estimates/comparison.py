@@ -65,6 +65,8 @@ class Comparison:
         if not self.curve:
             return "Break-even is unknown, because other hit rates need a price that is not known."
         top, cost_at_top = self.curve[-1]
+        if not self.candidate.requests:
+            return "There are no requests, so the hit rate changes nothing."
         if not top:
             outcome = "no more" if point is not None else "more"
             return f"Nothing is cached, so at any hit rate this costs {outcome} than the baseline."

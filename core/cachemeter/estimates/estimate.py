@@ -12,6 +12,7 @@ from cachemeter.common.validation import snake_case
 from cachemeter.estimates import notes, wire, workings
 from cachemeter.estimates.comparison import Comparison
 from cachemeter.estimates.currency import USD
+from cachemeter.estimates.equivalent import equivalent_request
 from cachemeter.estimates.request import EstimateRequest
 from cachemeter.estimates.sides import WITH_CACHING, baseline_bill, candidate_bill, candidate_prices
 from cachemeter.pricing.book import PriceBook
@@ -62,10 +63,12 @@ class Estimate(Comparison):
         )
 
     def to_dict(self) -> dict[str, Any]:
+        equivalent = equivalent_request(self.request, self)
         return {
             "object": "cost.estimate",
             "model": self.model.id,
             **wire.figures(self.request, self),
+            **({"equivalentRequest": equivalent} if equivalent else {}),
             "math": self.math,
             "notes": self.notes,
             "disclaimer": self.disclaimer,

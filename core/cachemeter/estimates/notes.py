@@ -16,6 +16,7 @@ def assumptions(request: EstimateRequest, model: Model, result: Comparison) -> l
         *warnings(request, model, result),
         *_billing(request, model, result.candidate),
         *(_traffic(request, request.traffic, model) if request.traffic else ()),
+        *_mean_turn(request, result.candidate),
         *_baseline(request, result),
     ]
     if result.currency.code != "USD":
@@ -46,6 +47,8 @@ def side_warnings(request: EstimateRequest, model: Model, bill: Bill) -> Iterato
             f"{model.id} caches only from {bill.minimum_tokens:,} tokens, and the "
             f"{'prefix' if request.traffic else 'input'} is {figure(size)}, so {effect} cached."
         )
+    if not bill.tariffs[0].sells_caching and not bill.cacheable_share:
+        yield f"No cache price is known for {model.id}, so all input is billed at its plain price."
     for tariff in bill.tariffs:
         yield from tariff.quote.notes
     ttl_seconds, rules = bill.prices.ttl_seconds, model.rules
@@ -77,7 +80,7 @@ def _billing(request: EstimateRequest, model: Model, bill: Bill) -> Iterator[str
             f"A token read from the cache costs {figure(read, 3)}× the input price, and one "
             f"written to it{lifetime} {figure(write, 3)}×. Output is never cached."
         )
-    if request.traffic is None and request.cache_write_rate is None:
+    if request.traffic is None and request.cache_write_rate is None and bill.cacheable_share:
         yield "Every input token that is not read from the cache is written to it."
     elif 0 < bill.cacheable_share < 1:
         yield (
@@ -85,7 +88,7 @@ def _billing(request: EstimateRequest, model: Model, bill: Bill) -> Iterator[str
             "plain input. Break-even holds that share fixed."
         )
     knows_minimum = model.rules.minimum_prefix_tokens or request.minimum_prefix_tokens is not None
-    if not (knows_minimum or model.is_sample):
+    if bill.cacheable_share and not (knows_minimum or model.is_sample):
         yield f"No minimum prefix is known for {model.id}, so none is applied."
     if request.batch_share:
         yield (
@@ -98,7 +101,10 @@ def _billing(request: EstimateRequest, model: Model, bill: Bill) -> Iterator[str
 
 def _traffic(request: EstimateRequest, traffic: Traffic, model: Model) -> Iterator[str]:
     if traffic.explicit_cache:
-        yield "Each prefix has one explicit cache, kept through the active hours."
+        yield (
+            "Each prefix has one explicit cache, kept through the active hours. Its storage is "
+            "charged on top, so its hit rate alone does not give this bill."
+        )
         return
     ttl_seconds = request.stated_ttl_seconds or model.rules.lifetime_seconds or 0
     yield (
@@ -109,6 +115,13 @@ def _traffic(request: EstimateRequest, traffic: Traffic, model: Model) -> Iterat
         yield "Each turn counts as a request, caches its whole input, and keeps the prefix warm."
     if step := model.rules.granularity_tokens:
         yield f"{model.id} caches in steps of {step:,} tokens, so real hits can be a step shorter."
+
+
+def _mean_turn(request: EstimateRequest, bill: Bill) -> Iterator[str]:
+    if len(bill.tariffs) > 1:
+        yield "Turns fall in different price tiers, so the prices shown are means."
+    if bill.cacheable_share and request.mean_input_tokens < bill.minimum_tokens:
+        yield "The mean turn is under the minimum, so to type its hit rate back, set that to 0."
 
 
 def _baseline(request: EstimateRequest, result: Comparison) -> Iterator[str]:

@@ -12,7 +12,7 @@ from cachemeter.estimates import notes, wire
 from cachemeter.estimates.comparison import Comparison
 from cachemeter.estimates.estimate import Estimate
 from cachemeter.estimates.request import EstimateRequest
-from cachemeter.estimates.sides import candidate_bill, candidate_prices
+from cachemeter.estimates.sides import candidate_bill, candidate_prices, uncached_bill
 from cachemeter.pricing.model import Model
 
 # These fields hold prices for the estimate's own model, so they are no remedy for another.
@@ -102,13 +102,15 @@ def compare_models(estimate: Estimate, models: Iterable[str]) -> Ranking:
 def _ranked(estimate: Estimate, model: Model) -> RankedModel:
     request = estimate.request if model.id == estimate.model.id else _moved(estimate.request, model)
     prices = candidate_prices(request, model, estimate.priced_on)
-    bill = candidate_bill(request, prices, model, label=model.id)
+    if prices.tariff(request.input_tokens_per_request).sells_caching:
+        bill = candidate_bill(request, prices, model, label=model.id)
+    else:
+        bill = uncached_bill(request, prices, label=model.id)
     result = Comparison(bill, estimate.baseline, estimate.currency)
     _ = result.monthly_saving_usd
     lines = [*notes.side_warnings(request, model, bill)]
-    if (
-        ttl_seconds := request.stated_ttl_seconds
-    ) and ttl_seconds != estimate.request.stated_ttl_seconds:
+    ttl_seconds = request.stated_ttl_seconds
+    if ttl_seconds and ttl_seconds != estimate.request.stated_ttl_seconds:
         lines.append(
             f"{model.id} is priced at its longest known lifetime, {duration(ttl_seconds)}."
         )

@@ -25,16 +25,17 @@ SECONDS_PER_MONTH = HOURS_PER_MONTH * 3600
 _SHARE_SLACK = Decimal("1e-9")
 
 
-def _whole_unless_typed(tokens: Decimal, info: ValidationInfo) -> Decimal:
-    """The HTTP API takes whole tokens. Elsewhere a size may be a measured mean."""
-    if tokens % 1 and not (info.context and info.context["typed"]):
+def _whole_unless_a_mean(tokens: Decimal, info: ValidationInfo) -> Decimal:
+    """HTTP takes whole tokens, except beside `cacheWriteRate`, as in a result that is sent back."""
+    is_typed = info.context and info.context["typed"]
+    if tokens % 1 and not is_typed and info.data.get("cache_write_rate") is None:
         raise InputError(f"{tokens} is not a whole number.")
     return tokens
 
 
 def _not_zero(value: Decimal) -> Decimal:
     if value < Decimal("1e-9"):
-        raise InputError("It must be more than 0.")
+        raise InputError(f"{value} is too small." if value else "It must be more than 0.")
     return value
 
 
@@ -54,9 +55,10 @@ def _day(value: object) -> date:
 
 
 Name = Annotated[str, AfterValidator(_one_line)]
+NameOrBlank = Annotated[str, AfterValidator(lambda text: text.strip() and _one_line(text))]
 Day = Annotated[date, BeforeValidator(_day)]
-Tokens = Annotated[Amount, AfterValidator(_whole_unless_typed)]
-Volume = Annotated[Amount, AfterValidator(_not_zero)]
+Tokens = Annotated[Amount, AfterValidator(_whole_unless_a_mean)]
+Volume = Annotated[Amount, AfterValidator(lambda volume: volume and _not_zero(volume))]
 Lifetime = Annotated[Seconds, AfterValidator(_not_zero)]
 Discount = Annotated[Share, Field(lt=1)]
 
@@ -107,9 +109,7 @@ class Terms(Checked):
 class Baseline(Terms):
     """What is paid today: typed rates, a catalogue model, or else the same model."""
 
-    label: Annotated[str, AfterValidator(lambda text: text.strip() and _one_line(text))] | None = (
-        None
-    )
+    label: NameOrBlank | None = None
     input_per_million: Price | None = None
     output_per_million: Price | None = None
     cache_read_multiplier: Share | None = None
@@ -143,9 +143,16 @@ class EstimateRequest(Terms):
 
     @property
     def monthly_requests(self) -> Decimal:
-        return self.requests_per_month or (self.requests_per_second or 0) * Decimal(
-            SECONDS_PER_MONTH
-        )
+        if self.requests_per_month is not None:
+            return self.requests_per_month
+        return Decimal(self.requests_per_second or 0) * SECONDS_PER_MONTH
+
+    @property
+    def mean_input_tokens(self) -> Decimal:
+        """Over a conversation's turns, if there is one."""
+        talk = self.conversation
+        added = Decimal(talk.tokens_per_turn * (talk.turns - 1)) / 2 if talk else 0
+        return self.input_tokens_per_request + added
 
     @property
     def conversation(self) -> Conversation | None:

@@ -34,7 +34,7 @@ def candidate_bill(
     request: EstimateRequest, prices: PriceList, model: Model, label: str = WITH_CACHING
 ) -> Bill:
     minimum = request.minimum_prefix_tokens
-    side = _Side(request, prices, model.rules.minimum_prefix_tokens if minimum is None else minimum)
+    side = _Side(request, prices, _known_minimum(model) if minimum is None else minimum)
     if request.traffic is None:
         return side.at_stated_rates(label, request)
     if request.traffic.explicit_cache:
@@ -49,8 +49,7 @@ def candidate_bill(
 
 
 def uncached_bill(request: EstimateRequest, prices: PriceList, label: str = NO_CACHE) -> Bill:
-    side = _Side(request, prices, None)
-    return Bill(label, prices, tuple(map(side.part, side.runs())))
+    return _Side(request, prices, 0).uncached(label)
 
 
 def baseline_bill(request: EstimateRequest, candidate: Bill, book: PriceBook) -> Bill:
@@ -63,13 +62,17 @@ def baseline_bill(request: EstimateRequest, candidate: Bill, book: PriceBook) ->
         label += " today"
     if baseline.cache_hit_rate is None:
         return uncached_bill(request, prices, label)
-    minimum = model.rules.minimum_prefix_tokens if model else None
-    side = _Side(request, prices, minimum if baseline.has_own_prices else candidate.minimum_tokens)
+    minimum = _known_minimum(model) if baseline.has_own_prices else candidate.minimum_tokens
+    side = _Side(request, prices, minimum)
     # Only a catalogue model has a write price: at typed rates a miss is plain input.
     if model is None or prices.replaces_model:
         unwritten = baseline.model_copy(update={"cache_write_rate": ZERO})
         return replace(side.at_stated_rates(label, unwritten), writes_misses=False)
     return side.at_stated_rates(label, baseline)
+
+
+def _known_minimum(model: Model | None) -> int:
+    return (model and model.rules.minimum_prefix_tokens) or 0
 
 
 def _baseline_prices(baseline: Baseline, candidate: PriceList, book: PriceBook) -> PriceList:
@@ -93,11 +96,7 @@ def _baseline_prices(baseline: Baseline, candidate: PriceList, book: PriceBook) 
 class _Side:
     request: EstimateRequest
     prices: PriceList
-    known_minimum: int | None
-
-    @property
-    def minimum(self) -> int:
-        return self.known_minimum or 0
+    minimum: int
 
     def runs(self) -> list[Turns]:
         return list(turn_runs(self.request, self.minimum, self.prices.size_thresholds))
@@ -115,8 +114,14 @@ class _Side:
             can_cache=run.input_tokens >= self.minimum,
         )
 
+    def uncached(self, label: str) -> Bill:
+        return Bill(label, self.prices, tuple(map(self.part, self.runs())))
+
     def at_stated_rates(self, label: str, terms: Terms) -> Bill:
         hit_rate, stated = terms.cache_hit_rate or ZERO, terms.cache_write_rate
+        tariff = self.prices.tariff(self.request.input_tokens_per_request)
+        if not (hit_rate or stated or tariff.sells_caching):
+            return self.uncached(label)
         write_rate = 1 - hit_rate if stated is None else min(stated, 1 - hit_rate)
         parts = [
             self.part(run, run.input_tokens * hit_rate, run.input_tokens * write_rate)
@@ -125,7 +130,7 @@ class _Side:
             for run in self.runs()
         ]
         # With no write price, a user who says that nothing is written is taken at their word.
-        writes = stated != 0 or "cache_write" in parts[0].tariff.net
+        writes = stated != 0 or "cache_write" in tariff.net
         return Bill(label, self.prices, tuple(parts), writes, self.minimum)
 
     def from_traffic(self, label: str, traffic: Traffic, ttl_seconds: Decimal) -> Bill:

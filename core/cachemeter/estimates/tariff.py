@@ -20,7 +20,8 @@ _REMEDIES = {
     "": {
         "input": "Give `pricing.inputPerMillion`.",
         "output": "Give `pricing.outputPerMillion`.",
-        "cache_read": "Give `pricing.cacheReadPerMillion`, if it has a cache.",
+        "cache_read": "Give `pricing.cacheReadPerMillion` or, if it has no cache, set "
+        "`cacheHitRate` to 0.",
         "cache_write": "Give `pricing.cacheWritePerMillion`: the input price, if writes are not "
         "charged extra.",
     },
@@ -33,7 +34,7 @@ _REMEDIES = {
 }
 _NO_CACHE_PRICES = (
     "Give `pricing.cacheReadPerMillion` and `pricing.cacheWritePerMillion` or, if it has no cache, "
-    "set `cacheHitRate` and `cacheWriteRate` to 0."
+    "set `cacheHitRate` to 0."
 )
 
 
@@ -60,6 +61,11 @@ class Tariff:
     def list_fee_usd(self) -> Decimal:
         """What each request costs besides its tokens."""
         return self.quote.rates.usd_per_unit.get("requests", Decimal(0))
+
+    @property
+    def sells_caching(self) -> bool:
+        """Whether any cache is known of: one with a read price, or the user's own write price."""
+        return self.quote.rates.cache_read is not None or self.prices.has_own_write_price
 
     def rate(self, item: str) -> Decimal:
         if item in self.net:

@@ -30,6 +30,7 @@ class Turns:
 class Warmth:
     """The chance that a request finds its prefix in the cache, and what it comes from."""
 
+    ttl_seconds: Decimal
     arrivals_per_second: float
     """For each prefix, during active hours. A conversation that stays warm arrives once."""
     window_seconds: float
@@ -64,12 +65,12 @@ def warmth(request: EstimateRequest, traffic: Traffic, ttl_seconds: Decimal) -> 
         arrivals /= conversation.turns
         window += (conversation.turns - 1) * conversation.pause_seconds
     chance = warm_chance(float(arrivals), float(window), float(traffic.active_hours_per_day))
-    return Warmth(float(arrivals), float(window), Decimal(repr(chance)), survives)
+    return Warmth(ttl_seconds, float(arrivals), float(window), Decimal(repr(chance)), survives)
 
 
 def warm_chance(per_second: float, window_seconds: float, active_hours: float = 24) -> float:
     """1 − e^(−λT), averaged over the active day, early in which part of T falls in the night."""
-    if active_hours == 24:
+    if active_hours == 24 or not per_second:
         return -expm1(-per_second * window_seconds)
     active = active_hours * 3600
     whole_days, rest = divmod(window_seconds, SECONDS_PER_DAY)

@@ -11,7 +11,7 @@ from cachemeter.estimates.comparison import Comparison
 from cachemeter.estimates.request import HOURS_PER_MONTH, SECONDS_PER_MONTH, EstimateRequest
 from cachemeter.pricing.rates import MILLION
 
-_RATE_NAMES = {
+RATE_NAMES = {
     "input": "inputPerMillion",
     "output": "outputPerMillion",
     "cache_read": "cacheReadPerMillion",
@@ -32,7 +32,9 @@ def number(value: Decimal | None, places: int | None = None) -> float | None:
     if value is None:
         return None
     if places is not None:
-        value = rounded(value, places) or rounded(value, max(places, 1 - value.adjusted()))
+        # A share typed back as a float must not tip a half cent the other way.
+        settled = rounded(rounded(value, places + 6), places)
+        value = settled or rounded(value, max(places, 1 - value.adjusted()))
     return int(value) if value == value.to_integral_value() else float(value)
 
 
@@ -63,6 +65,10 @@ def figures(request: EstimateRequest, result: Comparison) -> dict[str, Any]:
         "mortar": side(result.candidate),
         **outcome(result),
     }
+    # With no input there is no share to measure, so each side keeps the one that it was given.
+    for name, terms in (("mortar", request), ("baseline", request.baseline)):
+        if terms and terms.cache_hit_rate and not result.candidate.input_tokens:
+            document[name]["cacheHitRate"] = number(terms.cache_hit_rate)
     if request.currency:
         amount = request.currency.amount
         document["display"] = {
@@ -95,10 +101,10 @@ def outcome(result: Comparison) -> dict[str, Any]:
 
 
 def side(bill: Bill) -> dict[str, Any]:
-    rates = {item: bill.rate(item) for item in _RATE_NAMES}
+    rates = {item: bill.rate(item) for item in RATE_NAMES}
     return {
         "label": bill.label,
-        "pricing": {_RATE_NAMES[n]: number(r, 12) for n, r in rates.items() if r is not None},
+        "pricing": {RATE_NAMES[n]: number(r, 12) for n, r in rates.items() if r is not None},
         "cacheHitRate": number(bill.hit_rate),
         "cacheReadMultiplier": number(bill.multiplier("cache_read"), 6),
         "cacheWriteMultiplier": number(bill.multiplier("cache_write"), 6),
@@ -126,12 +132,12 @@ def _assumptions(request: EstimateRequest, bill: Bill) -> dict[str, Any]:
     states_writes = request.cache_write_rate is not None or bill.warmth
     write_rate = bill.write_rate if request.traffic else request.cache_write_rate
     hit_rate = bill.hit_rate if request.cache_hit_rate is None else request.cache_hit_rate
-    ttl_seconds = bill.prices.ttl_seconds
+    ttl_seconds = bill.warmth.ttl_seconds if bill.warmth else bill.prices.ttl_seconds
     return {
         "requestsPerMonth": number(requests),
         "requestsPerSecond": number(request.requests_per_second)
         or number(requests / SECONDS_PER_MONTH, 4),
-        "inputTokensPerRequest": number(bill.input_tokens / bill.requests, 12),
+        "inputTokensPerRequest": number(request.mean_input_tokens),
         "outputTokensPerRequest": number(request.output_tokens_per_request),
         "cacheHitRate": number(hit_rate),
         **({"cacheWriteRate": number(write_rate)} if states_writes else {}),
@@ -159,7 +165,7 @@ def _breakdown(bill: Bill) -> dict[str, Any]:
         **({"requestFeesUsd": cents(bill.fees_usd)} if bill.fees_usd else {}),
         **({"cacheStorageUsd": cents(bill.storage_usd)} if bill.storage_usd else {}),
         "monthlyUsd": cents(bill.monthly_usd),
-        "perRequestUsd": number(bill.monthly_usd / bill.requests, 6),
+        "perRequestUsd": number(bill.monthly_usd / bill.requests, 6) if bill.requests else None,
         "blendedPerMillionTokensUsd": number(ratio(bill.monthly_usd, handled), 4),
     }
 

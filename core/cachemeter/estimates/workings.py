@@ -35,7 +35,7 @@ def steps(request: EstimateRequest, result: Comparison) -> list[str]:
 
 
 def _volume(request: EstimateRequest, bill: Bill) -> Iterator[str]:
-    requests, size = figure(request.monthly_requests), figure(bill.input_tokens / bill.requests)
+    requests, size = figure(request.monthly_requests), figure(request.mean_input_tokens)
     if request.requests_per_second:
         per_second = figure(request.requests_per_second)
         yield f"Requests a month = {per_second} a second × 3,600 × {HOURS_PER_MONTH} h = {requests}"
@@ -54,10 +54,11 @@ def _volume(request: EstimateRequest, bill: Bill) -> Iterator[str]:
 def _traffic(request: EstimateRequest, traffic: Traffic, bill: Bill) -> Iterator[str]:
     hours, prefixes = figure(active_hours_per_month(traffic)), f"{traffic.distinct_prefixes:,}"
     hit_rate, write_rate = figure(bill.hit_rate), figure(bill.write_rate)
-    prefix = f"{traffic.prefix_tokens:,} ÷ {figure(bill.input_tokens / bill.requests)}"
+    prefix = f"{traffic.prefix_tokens:,} ÷ {figure(request.mean_input_tokens)}"
     warm, talk = bill.warmth, request.conversation
     if not bill.cacheable_share:
-        yield "Hit rate = 0, because there is no prefix long enough to cache"
+        reason = "is no prefix long enough to cache" if bill.requests else "are no requests"
+        yield f"Hit rate = 0, because there {reason}"
         return
     if warm is None:
         yield f"Hit rate = {prefix} = {hit_rate}, as every request reads the explicit cache"

@@ -21,7 +21,7 @@ _INK = "#1D2733"
 
 
 def options_chart(options: CacheOptions) -> Drawing:
-    currency, now = options.estimate.currency, options.estimate.request.monthly_requests
+    currency, now = options.estimate.currency, options.estimate.request.monthly_requests or 1
     marks = [log10(now), *(log10(stretch.start) for stretch in options.stretches[1:])]
     low, high = min(marks) - 1.5, max(marks) + 1.5
     lines = []

@@ -62,8 +62,7 @@ class LiveWorkload:
         self._candidate_inputs: dict[str, Formula] = {}
         request, bill = workload.request, workload.candidate
         self.requests = inputs.input("Requests a month", request.monthly_requests, "count")
-        mean_input = bill.input_tokens / bill.requests
-        self._size = inputs.input("Input tokens a request", mean_input, "size")
+        self._size = inputs.input("Input tokens a request", request.mean_input_tokens, "size")
         output = inputs.input("Output tokens a request", request.output_tokens_per_request, "size")
         self.input_tokens = bills.add("Input tokens a month", self.requests * self._size, "count")
         self._output_tokens = bills.add("Output tokens a month", self.requests * output, "count")
@@ -113,8 +112,9 @@ class LiveWorkload:
             for n, name in ITEM_CLASSES.items()
         ]
         if self._extras.fees:
-            listed = sum(part.requests * part.tariff.list_fee_usd for part in bill.parts)
-            fee = self._shared(bill, "Fee a request (USD)", listed / bill.requests, "rate")
+            listed = sum((part.requests * part.tariff.list_fee_usd for part in bill.parts), ZERO)
+            mean = listed / bill.requests if bill.requests else bill.tariffs[0].list_fee_usd
+            fee = self._shared(bill, "Fee a request (USD)", mean, "rate")
             amounts.append(
                 bills.add("Request fees (USD)", self.requests * fee * paid_share, "money")
             )
@@ -129,13 +129,12 @@ class LiveWorkload:
         """The hit rate, the cacheable share and the minimum, as the cells start out."""
         request = self._workload.request
         # A rate derived from traffic, or averaged over turns, already allows for the minimum.
-        if stated is None or stated.cache_hit_rate is None or request.conversation:
+        is_applied = request.conversation or not bill.tariffs[0].sells_caching
+        if stated is None or stated.cache_hit_rate is None or is_applied:
             return bill.hit_rate, bill.cacheable_share, 0
-        written = stated.cache_write_rate
-        cacheable = (
-            Decimal(1) if written is None else min(Decimal(1), stated.cache_hit_rate + written)
-        )
-        return stated.cache_hit_rate, cacheable, bill.minimum_tokens
+        hit_rate, written = stated.cache_hit_rate, stated.cache_write_rate
+        cacheable = Decimal(1) if written is None else min(Decimal(1), hit_rate + written)
+        return hit_rate, cacheable, bill.minimum_tokens
 
     def _prices(self, bill: Bill) -> tuple[dict[str, Formula], Formula]:
         """The net price of each class of token, and the share of list prices that is paid."""
