@@ -37,5 +37,5 @@ def find_bulk(text: str, read: Callable[[str], list[LiveValue]]) -> Iterator[tup
 
 def _count_marks(stretch: str) -> int:
     marked = stretch.encode("ascii", "replace").translate(_AS_MARKS)
-    # A run of digits is one mark; a run of brackets is many.
-    return marked.count(b" 1") + marked.count(b"1111") + count_cues(stretch)
+    # A run of digits is one mark; a run of brackets is many; a cue is twice the work.
+    return marked.count(b" 1") + marked.count(b"1111") + 2 * count_cues(stretch)

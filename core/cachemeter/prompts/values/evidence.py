@@ -18,7 +18,7 @@ _RANGE_AFTER = re.compile(
     r" ?(?:, \d+ (?:and|or) \d|[-–—~〜] ?\d|\+|(?:to|and|bis|à|a|until) \d|or )"
 )
 _RANGE_BEFORE = re.compile(r"(?:\d[a-z]{0,2} ?(?:[-–~]|to|and|bis|à|or(?: \w+)?)|[ (][<>≤≥]=?) ?$")
-_TERM = re.compile(r" (?:day|hour|minute|week)s to (?!go)|-(?:day|hour|minute|week|month)\b")
+_TERM = re.compile(r" (?:day|hour|minute|week)s to (?!go)|(?:-|/| an? )(?:day|hour|week|mo)")
 _IS_TODAY = re.compile(r"(?:,| \() ?(?:which is|that is|i\.e\.,?)? ?(?:today|now)\b")
 _NO_MORE_WORDS = re.compile(r"(?:(?![^\W\d_]{2})[^\n]){0,40}+(?![^\n])|[\])]")
 _FIGURE_NEXT = re.compile(r"[^\n.\d]{0,24}?(?:[,;|·] | and | y | und | et )[^\n.\d]{0,20}\d")

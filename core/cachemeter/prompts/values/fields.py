@@ -71,7 +71,7 @@ def _live_in_run(
         if "=" in value and not has_begun and not label.is_live_with(value):
             continue  # It holds fields of its own, which speak for themselves.
         is_current = purpose == Purpose.CURRENT and (label.standing or len(value) <= 40)
-        is_telling = is_current or (is_record and label.weigh(value) > 0)
+        is_telling = is_current or (is_record and (value.istitle() or label.weigh(value) > 0))
         if not (has_begun or is_telling or label.is_live_with(value)):
             waiting += [(label, start, end)] if label.standing else []
             continue

@@ -33,8 +33,9 @@ _CONCRETE = re.compile(r"(?![+0]\d)[^\s\[<]\S*(?: \S+){0,6}")
 # Values that look measured or looked up, rather than chosen.
 _OBSERVED = re.compile(
     r"\d ?(?:°|ppm)|[1-46-9] ?%|\d(?:/| of )\d|\d[.,][0-8][1-46-8]\b|[1-9][.,][1-46-9](?!\d|\.\d)"
-    r"|\d\d[1-46-8](?!\d)|^[A-Z][a-z]+ [A-Z][a-z]+$|^(?i:on|off|open)(?:$|,)"
+    r"|\d\d[1-46-8](?!\d)|^open$"
 )
+_NAMED_OR_SWITCHED = re.compile(r"[A-Z][a-z]+ [A-Z][a-z]+$|(?i:on|off)(?:$|,)")
 # A working branch and a position are live under any label.
 _TELLING = re.compile(
     r"(?:feat|feature|fix|bugfix|hotfix|chore|refactor)/\S+$|-?\d+\.\d{3,}, ?-?\d+\.\d{3,}$"
@@ -87,12 +88,16 @@ class Label(NamedTuple):
             return -6
         if self.standing is Standing.CONSTANT:
             return -2
+        if "setting" in self.senses and not self.senses & _PARTICULAR:
+            return -1
         if not _CONCRETE.fullmatch(value) or not is_a_fact(value, self.senses, is_among_live=False):
             return -1
         is_particular = bool(self.senses & _PARTICULAR)
-        is_likely = self.standing > Standing.UNKNOWN and "setting" not in self.senses
-        is_observed = bool(_OBSERVED.search(value)) or "status" in pooled(words[:1])
-        return 2 * is_likely + is_particular + 3 * is_observed
+        is_likely = self.standing > Standing.UNKNOWN
+        is_observed = _OBSERVED.search(value) or (is_likely and _NAMED_OR_SWITCHED.match(value))
+        return (
+            2 * is_likely + is_particular + 3 * bool(is_observed or "status" in pooled(words[:1]))
+        )
 
 
 def _standing(found: Senses, unknown: int) -> Standing:

@@ -40,12 +40,13 @@ _SYNTAXES = (
     (r"<\?(?:=|php echo) ?([^?\n]{1,80})\?>", Syntax.TEMPLATE),
     (r"__([A-Z]{2,20}(?:_[A-Z]{1,20}){0,4})__", Syntax.COMMON),
     (rf"(?:@@|\*\||\{{[!=@%#] ?|%%)({_NAME}) ?(?:@@|\|\*|[%#]?\}}|%%)", Syntax.TEMPLATE),
+    (rf"\(\( ?({_NAME}) ?\)\)", Syntax.RARE),
     (rf"\$[(\[]({_NAME})[)\]]", Syntax.RARE),
     (rf"\[({_CAPITALS})\]", Syntax.RARE),
     (r"[\[<]([A-Za-z][A-Za-z_ -]{2,30})[\]>](?=[.,]| *\n| *$)", Syntax.BLANK),
     (r"()(?:\{\d?\}|%[sd]\b)", Syntax.RARE),
 )
-_OPENERS, _RARE_OPENERS = "{$%<[", ("__", "@@", "*|", "\\(")
+_OPENERS, _RARE_OPENERS = "{$%<[", ("__", "@@", "*|", "((", "\\(")
 _SLOT = re.compile("|".join(pattern for pattern, _ in _SYNTAXES))
 _VARIABLE = re.compile(r"[a-z]{2}[_.][a-z]{2}|[a-z]{2}[A-Z][a-z]")
 _CONTROL = re.compile(
