@@ -1,8 +1,10 @@
+import logging
 import socket
 
 import pytest
 
 from cachemeter.api.guards import RateLimit
+from cachemeter.ui.server import keep_user_text_out_of_the_log
 from tests.servers import running_server
 
 ESTIMATE = {
@@ -107,3 +109,9 @@ def test_only_the_apps_own_page_opens_a_websocket(server, origin, status):
 def test_a_busy_port_is_explained(server, cli):
     finished = cli("--port", server.port)
     assert (finished.code, "--port" in finished.err) == (2, True)
+
+
+def test_a_crash_is_logged_without_its_message(caplog):
+    keep_user_text_out_of_the_log()
+    logging.getLogger("uvicorn.error").error("Failed", exc_info=KeyError("a secret prompt"))
+    assert ("KeyError" in caplog.text, "secret" in caplog.text) == (True, False)
