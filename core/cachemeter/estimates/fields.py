@@ -52,9 +52,9 @@ LABELS = {
     "forecast.months": "Months",
     "forecast.start": "First month",
     "forecast.monthlyGrowth": "Growth a month",
+    "forecast.monthlyBudget": "Budget a month",
     "forecast.startHitRate": "Starting hit rate",
     "forecast.rampMonths": "Months to full hit rate",
-    "forecast.monthlyBudget": "Budget a month",
     "forecast.oneOffCost": "One-off cost",
 }
 

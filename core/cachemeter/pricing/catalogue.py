@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from genai_prices import types
 from genai_prices.units import _get_registry
@@ -28,7 +28,7 @@ class Listing:
     provider: types.Provider
     info: types.ModelInfo
 
-    @property
+    @cached_property
     def id(self) -> str:
         return f"{self.provider.id}/{self.info.id}"
 
@@ -142,10 +142,15 @@ def providers() -> list[types.Provider]:
     return snapshot().providers
 
 
-def listings() -> list[Listing]:
+def listings() -> tuple[Listing, ...]:
     """Model makers first, then those who resell or host."""
+    return _listings_as_of(snapshot().timestamp)
+
+
+@lru_cache(maxsize=1)
+def _listings_as_of(_fetched: datetime) -> tuple[Listing, ...]:
     makers_first = sorted(providers(), key=lambda provider: not provider.model_match)
-    return [Listing(provider, info) for provider in makers_first for info in provider.models]
+    return tuple(Listing(provider, info) for provider in makers_first for info in provider.models)
 
 
 def _at_size(price: Decimal | types.TieredPrices, input_tokens: int) -> Decimal:

@@ -5,7 +5,7 @@ import altair as alt
 from cachemeter.common.formatting import money
 from cachemeter.logs.reconciliation.result import Reconciliation
 from cachemeter.reports import theme
-from cachemeter.reports.estimate.drawing import LEGEND, Drawing, rows_named, tooltips
+from cachemeter.reports.drawing import LEGEND, Drawing, rows_named, tooltips
 
 _SIDES = {"Computed": theme.BLUE, "Billed": theme.ORANGE}
 _MOST_MODELS = 12

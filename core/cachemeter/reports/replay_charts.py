@@ -12,7 +12,7 @@ from cachemeter.replays.billing.bills import Bill
 from cachemeter.replays.points import GIB
 from cachemeter.replays.result import Replay
 from cachemeter.replays.traffic import MICROSECONDS
-from cachemeter.reports.estimate.drawing import LEGEND, Drawing, Layout, Rows, rows_named, tooltips
+from cachemeter.reports.drawing import LEGEND, Drawing, Layout, Rows, rows_named, tooltips
 from cachemeter.reports.replay_tables import capacity_text
 from cachemeter.reports.theme import GREEN, GREY, TOKEN_COLOURS
 

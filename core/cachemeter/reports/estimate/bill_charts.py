@@ -14,7 +14,7 @@ from cachemeter.estimates.currency import Currency
 from cachemeter.estimates.estimate import Estimate
 from cachemeter.estimates.ranking import Ranking
 from cachemeter.estimates.scenarios import Scenario, SideBySide
-from cachemeter.reports.estimate.drawing import LEGEND, Drawing, Layout, Rows, rows_named, tooltips
+from cachemeter.reports.drawing import LEGEND, Drawing, Layout, Rows, rows_named, tooltips
 from cachemeter.reports.estimate.tables import FEES, STORAGE, charges
 from cachemeter.reports.theme import BLUE, GREY, LOSS_COLOUR, PURPLE, SKY, TOKEN_COLOURS
 
@@ -41,13 +41,14 @@ def hit_rate_chart(scenario: Scenario) -> Drawing | None:
         is_low = usd < max(baseline, curve[0][1]) / 6
         return point(hit_rate, usd, label=name, across=float(hit_rate / top), low=is_low)
 
+    baseline_shown = currency.show(baseline)
     readings = [
         point(
             hit_rate,
             usd,
             at=percent(hit_rate),
             bill=currency.show(usd),
-            baseline=currency.show(baseline),
+            baseline=baseline_shown,
             saving=currency.show(saving(baseline, usd)),
         )
         for hit_rate, usd in _along(curve)

@@ -10,7 +10,7 @@ from cachemeter.common.formatting import count, percent
 from cachemeter.estimates.forecast import Forecast
 from cachemeter.estimates.options import CacheOptions
 from cachemeter.estimates.sensitivity import SavingsGrid, Sensitivity
-from cachemeter.reports.estimate.drawing import LEGEND, Drawing, Rows, rows_named, tooltips
+from cachemeter.reports.drawing import LEGEND, Drawing, Rows, rows_named, tooltips
 from cachemeter.reports.estimate.tables import grid_row_names, hit_rate_name
 from cachemeter.reports.theme import BLUE, GREEN, GREY, LOSS_COLOUR, ORANGE, PURPLE
 

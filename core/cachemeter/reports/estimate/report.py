@@ -9,8 +9,8 @@ from cachemeter.estimates.fields import LABELS, labelled, typed_inputs
 from cachemeter.estimates.scenarios import Scenario
 from cachemeter.estimates.sensitivity import savings_grid, sensitivity
 from cachemeter.estimates.study import Study
+from cachemeter.reports.drawing import Drawing
 from cachemeter.reports.estimate import bill_charts, decision_charts, tables
-from cachemeter.reports.estimate.drawing import Drawing
 from cachemeter.reports.html import Block, Figures, Heading, Picture, html_report
 
 

@@ -13,7 +13,7 @@ from cachemeter.logs.queries.series import Series
 from cachemeter.logs.reprice import Repricing
 from cachemeter.pricing.rates import TokenClass
 from cachemeter.reports import theme
-from cachemeter.reports.estimate.drawing import LEGEND, Drawing, rows_named, tooltips
+from cachemeter.reports.drawing import LEGEND, Drawing, rows_named, tooltips
 from cachemeter.reports.log_tables import bucket_label
 from cachemeter.reports.misses.tables import wall_clock
 

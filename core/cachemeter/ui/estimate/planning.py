@@ -13,9 +13,10 @@ from cachemeter.estimates.scenarios import UNNAMED
 from cachemeter.estimates.sensitivity import Axis, savings_grid, sensitivity
 from cachemeter.pricing.model import SAMPLE_MODEL
 from cachemeter.reports.estimate import bill_charts, decision_charts, tables
+from cachemeter.ui.charts import show_chart
 from cachemeter.ui.estimate import state
 from cachemeter.ui.estimate.form import text_fields
-from cachemeter.ui.estimate.widgets import lead, remarks, show_chart, show_table
+from cachemeter.ui.estimate.widgets import lead, remarks, show_table
 from cachemeter.ui.prices import price_book
 
 _AXES: list[Axis] = ["volume", "price"]
@@ -27,7 +28,7 @@ def scenarios(estimate: Estimate) -> None:
             "Add these inputs as a scenario", icon=":material/add:", on_click=_add, args=(estimate,)
         )
         if not state.get("rows") and not state.get("table_rows"):
-            st.button("Show an example", type="tertiary", on_click=_load_example)
+            st.button("Show an example", on_click=_load_example)
     _table()
     st.caption(
         "Rows with the same scenario name are billed together. "

@@ -10,10 +10,10 @@ from cachemeter.estimates.estimate import Estimate
 from cachemeter.estimates.plan import MAX_FILE_BYTES, Plan
 from cachemeter.reports.estimate.files import WRITERS
 from cachemeter.reports.spreadsheets import XLSX_MIME
-from cachemeter.ui.downloads import download
 from cachemeter.ui.estimate import state
 from cachemeter.ui.estimate.widgets import errors_labelled
 
+_BUTTON_WIDTH = 170
 _FILES = {
     ".xlsx": ("Excel workbook", XLSX_MIME, "Live formulas: change an input and the bill follows."),
     ".html": ("Report", "text/html", "One page with the charts, which opens offline."),
@@ -28,12 +28,19 @@ def share(estimate: Estimate) -> None:
     study.check()
     for suffix, (label, mime, purpose) in _FILES.items():
         with st.container(horizontal=True, vertical_alignment="center"):
-            with st.container(width=160):
-                download(label, partial(WRITERS[suffix], study), f"estimate{suffix}", mime)
+            st.download_button(
+                label,
+                partial(WRITERS[suffix], study),
+                f"estimate{suffix}",
+                mime,
+                on_click="ignore",
+                type="primary" if suffix == ".xlsx" else "secondary",
+                icon=":material/download:",
+                width=_BUTTON_WIDTH,
+            )
             st.caption(purpose)
     with st.container(horizontal=True, vertical_alignment="center"):
-        with st.container(width=160):
-            wants_link = st.button("Make a link", type="tertiary", icon=":material/link:")
+        wants_link = st.button("Make a link", icon=":material/link:", width=_BUTTON_WIDTH)
         st.caption("The link itself holds the inputs, so anyone who sees it can read them.")
     if wants_link:
         app_url = (st.context.url or "").removesuffix("/").removesuffix("/estimate")
@@ -44,7 +51,7 @@ def share(estimate: Estimate) -> None:
 
 def opener() -> None:
     """The file is read once, on upload, into the inputs."""
-    with st.popover("Open a scenario file", icon=":material/folder_open:", type="tertiary"):
+    with st.popover("Open a scenario file", icon=":material/folder_open:"):
         st.file_uploader(
             "Scenario file",
             max_upload_size=MAX_FILE_BYTES // MIB,

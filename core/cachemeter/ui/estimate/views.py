@@ -8,9 +8,10 @@ from cachemeter.estimates.options import cache_options
 from cachemeter.estimates.ranking import compare_models
 from cachemeter.estimates.scenarios import Scenario
 from cachemeter.reports.estimate import bill_charts, decision_charts, tables
+from cachemeter.ui.charts import show_chart
 from cachemeter.ui.display import answer, captions, plain
 from cachemeter.ui.estimate import state
-from cachemeter.ui.estimate.widgets import lead, remarks, show_chart, show_table
+from cachemeter.ui.estimate.widgets import lead, remarks, show_table
 from cachemeter.ui.prices import model_label, price_book
 
 _FIRST_COMPARISON = (

@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+import pandas as pd
 import pyarrow as pa
 import streamlit as st
 
 from cachemeter.common.errors import InputError, UnpricedError
 from cachemeter.estimates.fields import labelled
-from cachemeter.reports.estimate.drawing import Drawing
 from cachemeter.reports.estimate.tables import Table
 from cachemeter.ui.display import captions, errors_shown, plain
+from cachemeter.ui.downloads import table_downloads
 from cachemeter.ui.estimate import state
 
 
@@ -39,12 +40,7 @@ def remarks(lines: Iterable[str]) -> None:
     captions(map(labelled, lines))
 
 
-def show_chart(drawing: Drawing) -> None:
-    st.vega_lite_chart(spec=drawing.spec(), width="stretch", alt=drawing.description)
-
-
-def show_table(table: Table, file_name: str | None = None) -> None:
-    """With `file_name`, its figures can also be downloaded."""
+def show_table(table: Table, file_name: str) -> None:
     rows = table.shown()
     columns = {name: [row[index] for row in rows] for index, name in enumerate(table.columns)}
     config = {
@@ -52,9 +48,4 @@ def show_table(table: Table, file_name: str | None = None) -> None:
         for name, kind in table.columns.items()
     }
     st.dataframe(pa.table(columns), hide_index=True, column_config=config, height="content")
-    if file_name:
-        import pandas as pd
-
-        from cachemeter.ui.downloads import table_downloads
-
-        table_downloads(pd.DataFrame(table.plain()), file_name)
+    table_downloads(lambda: pd.DataFrame(table.plain()), file_name)

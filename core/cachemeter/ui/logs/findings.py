@@ -6,7 +6,7 @@ from cachemeter.logs.misses.analysis import find_misses
 from cachemeter.logs.misses.evidence import example_row, hit_rate_trend
 from cachemeter.logs.misses.results import Finding
 from cachemeter.logs.queries.selection import Selection
-from cachemeter.reports.estimate.drawing import Drawing
+from cachemeter.reports.drawing import Drawing
 from cachemeter.reports.misses.charts import trend_chart
 from cachemeter.reports.misses.tables import basis
 from cachemeter.ui.display import captions, plain

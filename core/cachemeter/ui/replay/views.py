@@ -14,9 +14,9 @@ from cachemeter.replays.points import CapacityPoint, LifetimePoint
 from cachemeter.replays.result import NOT_MODELLED, Replay
 from cachemeter.reports import replay_charts as charts
 from cachemeter.reports import replay_tables as tables
+from cachemeter.ui.charts import show_chart
 from cachemeter.ui.display import answer, captions, plain
 from cachemeter.ui.downloads import table_downloads
-from cachemeter.ui.estimate.widgets import show_chart
 from cachemeter.ui.handoff import send_to_estimate, send_to_prompt
 from cachemeter.ui.replay import session
 

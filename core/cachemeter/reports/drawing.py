@@ -1,7 +1,6 @@
 """A chart as a fixed Altair layout and its data, since laying it out is the slow part."""
 
 from collections.abc import Callable, Mapping, Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -25,7 +24,7 @@ class Drawing:
 
     def spec(self) -> dict[str, Any]:
         datasets = {name: list(rows) for name, rows in self.datasets.items()}
-        return deepcopy(_laid_out(self.layout, self.currency_code)) | {"datasets": datasets}
+        return _laid_out(self.layout, self.currency_code) | {"datasets": datasets}
 
     def chart(self) -> alt.TopLevelMixin:
         chart: alt.TopLevelMixin = self.layout(self.currency_code).properties(
