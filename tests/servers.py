@@ -6,10 +6,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
+from typing import Any
 
 
 @dataclass
@@ -19,10 +21,17 @@ class Server:
     log: Path
 
     @property
-    def url(self):
+    def url(self) -> str:
         return f"http://127.0.0.1:{self.port}"
 
-    def request(self, path, body=None, *, method=None, headers=None):
+    def request(
+        self,
+        path: str,
+        body: object = None,
+        *,
+        method: str | None = None,
+        headers: dict[str, str] | None = None,
+    ) -> tuple[int, Any]:
         """The status and the parsed body. A body that is not bytes is sent as JSON."""
         data = body if body is None or isinstance(body, bytes) else json.dumps(body)
         connection = HTTPConnection("127.0.0.1", self.port, timeout=120)
@@ -39,7 +48,9 @@ class Server:
 
 
 @contextmanager
-def running_server(*arguments, command=None, port_flag="--port", **options):
+def running_server(
+    *arguments: object, command: Sequence[object] = (), port_flag: str = "--port", **options: Any
+) -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [*(command or [sys.executable, "-m", "cachemeter"]), *arguments, port_flag, port]
@@ -54,7 +65,7 @@ def running_server(*arguments, command=None, port_flag="--port", **options):
             process.wait(timeout=60)
 
 
-def _wait_until_up(server, process):
+def _wait_until_up(server: Server, process: subprocess.Popen[Any]) -> None:
     deadline = time.monotonic() + 180
     while process.poll() is None and time.monotonic() < deadline:
         try:

@@ -1,0 +1,1 @@
+"""One module for each comparison. Its `run` yields the rows of the results."""

@@ -1,0 +1,1 @@
+"""What every comparison shares: clocks, peers, the agreement check and the tables."""
