@@ -57,12 +57,11 @@ def test_two_prompts_with_the_same_fault_are_two_places_and_are_fixed_apart(writ
     assert result.with_fix().after.divergences == ()
 
 
-def test_two_prompts_that_share_a_long_passage_are_both_fixed(write):
+@pytest.mark.parametrize("shared_first", [True, False])
+def test_two_prompts_that_share_a_long_passage_are_both_fixed(write, shared_first):
     own = ["\n".join(f"Note:{words(38, 100 * app + n)}" for n in range(40)) for app in (1, 2)]
-    systems = [
-        stamped(n, f"{RULES}\n{own[0]}") if n % 2 else f"{RULES}\n{stamped(n, own[1])}"
-        for n in range(12)
-    ]
+    parts = [(RULES, own[n % 2]) if shared_first else (own[n % 2], RULES) for n in range(12)]
+    systems = [stamped(n, "\n".join(parts[n])) for n in range(12)]
     result = replay(write([chat_row(n, system, "Hi") for n, system in enumerate(systems)]))
     # Ten of the twelve can read all but their last lines.
     assert result.with_fix().outcomes[1].hit_rate > 0.8

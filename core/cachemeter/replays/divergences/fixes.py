@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from cachemeter.common.errors import InputError
 from cachemeter.common.formatting import counted, duration, money, percent
 from cachemeter.estimates.measured import MeasuredWorkload
 from cachemeter.pricing.book import PriceBook
 from cachemeter.pricing.cache_rules import CacheRules
-from cachemeter.replays.divergences.rewriting import rewrites
+from cachemeter.replays.divergences.rewriting import rewrites, split_by_prompt
 from cachemeter.replays.reading.log import Progress
 from cachemeter.replays.reading.prompt_logs import LoggedRequest, PromptLog
 from cachemeter.replays.result import Replay
 from cachemeter.replays.run import run_replay
+from cachemeter.replays.traffic import Integers
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,11 @@ class Outcome:
 
     hit_rate: float | None
     cost: float | None
+
+    def beats(self, other: "Outcome") -> bool:
+        if self.cost is None or other.cost is None:
+            return (self.hit_rate or 0) > (other.hit_rate or 0)
+        return self.cost < other.cost
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,9 +77,7 @@ class Fix:
     @property
     def pays(self) -> bool:
         before, after = self.outcomes
-        if before.cost is None or after.cost is None:
-            return (after.hit_rate or 0) > (before.hit_rate or 0)
-        return after.cost < before.cost
+        return after.beats(before)
 
     def workloads(self) -> list[MeasuredWorkload]:
         """The bill of the model that was fixed, with the fix and then without, for Estimate."""
@@ -112,12 +118,31 @@ def replay_with_fix(before: Replay, ranks: Sequence[int], progress: Progress) ->
     if ranks[0] < 1 or ranks[-1] > places:
         raise InputError(f"`fix` must be the rank of a divergence, from 1 to {places}.")
     chosen = [before.divergences[rank - 1] for rank in ranks]
-    families = {int(divergence.family[0]): divergence for divergence in chosen}
-    book = PriceBook.open(before.rate_card)
+    families = {int(divergence.family[0]): divergence for divergence in chosen}.values()
+    fix = _attempt(before, ranks, [(one.model, one.family) for one in families], progress)
+    touched = np.concatenate([one.family for one in families])
+    if not any(np.isin(left.family, touched).any() for left in fix.after.divergences):
+        return fix
+    # The analyser takes one prompt's own text for a changing value when it sees it among others.
+    parts = [(one.model, part) for one in families for part in split_by_prompt(log, one.family)]
+    if len(parts) == len(families):
+        return fix
+    apart = _attempt(before, ranks, parts, progress)
+    return apart if apart.outcomes[1].beats(fix.outcomes[1]) else fix
+
+
+def _attempt(
+    before: Replay,
+    ranks: tuple[int, ...],
+    groups: Sequence[tuple[str | None, Integers]],
+    progress: Progress,
+) -> Fix:
+    """Rewrite each group of requests under its model's rules, and replay the whole log."""
+    log, book = before.log, PriceBook.open(before.rate_card)
+    assert isinstance(log, PromptLog)
     changes: dict[int, LoggedRequest] = {}
-    for divergence in families.values():
-        model = book.find(divergence.model) if divergence.model else None
-        rules = model.rules if model else CacheRules()
-        changes |= rewrites(log, divergence.family, rules, progress)
+    for name, requests in groups:
+        model = book.find(name) if name else None
+        changes |= rewrites(log, requests, model.rules if model else CacheRules(), progress)
     after = run_replay(log.rewritten(changes), before.options, before.rate_card, progress)
     return Fix(ranks, len(changes), before, after)

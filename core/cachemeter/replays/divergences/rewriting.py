@@ -1,8 +1,11 @@
 """Putting a family of logged requests through the prompt analyser's rewrite."""
 
 import json
-from collections import defaultdict
-from itertools import pairwise
+from collections import Counter, defaultdict
+from functools import cache
+from itertools import chain, pairwise
+
+import numpy as np
 
 from cachemeter.pricing.cache_rules import CacheRules
 from cachemeter.prompts.bodies import Request, lay_out
@@ -13,7 +16,7 @@ from cachemeter.replays.text.pieces import SETTING
 from cachemeter.replays.traffic import Integers
 
 _HEAD_ROLES = ("tools", "system", SETTING)
-_MOST_PASSES = 4
+_LONG_LINE_CHARACTERS = 40
 
 
 def rewrites(
@@ -25,26 +28,42 @@ def rewrites(
         progress(done / len(family) / 2, "Rewriting prompts")
         request = log.request(index)
         by_form[type(request), lay_out(request).dialect.turns_key][index] = request
-    changes: dict[int, LoggedRequest] = {}
+    changes = {}
     for given in by_form.values():
-        # Prompts that share a long passage are one family, and a pass may mend only one of them.
-        for _ in range(_MOST_PASSES):
-            for index, request in zip(given, fix_requests([*given.values()], rules), strict=True):
-                logged = log.requests[index]
-                if (fixed := _rewritten(log, logged, request)).outline != logged.outline:
-                    changes[index] = fixed
-            unchanged = {index: given[index] for index in given if index not in changes}
-            if not 1 < len(unchanged) < len(given):
-                break
-            given = unchanged
+        for index, request in zip(given, fix_requests(list(given.values()), rules), strict=True):
+            logged = log.requests[index]
+            if (fixed := _rewritten(log, logged, request)).outline != logged.outline:
+                changes[index] = fixed
     return changes
+
+
+def split_by_prompt(log: PromptLog, family: Integers) -> list[Integers]:
+    """Prompts that share a long passage form one family. Their other standing text parts them."""
+
+    @cache
+    def long_lines(piece: int) -> frozenset[str]:
+        lines = log.pieces[piece].text.splitlines()
+        return frozenset(line for line in lines if len(line) >= _LONG_LINE_CHARACTERS)
+
+    def opening(index: int) -> frozenset[str]:
+        pieces = log.requests[index].outline.pieces
+        head = [piece for piece in pieces if log.pieces[piece].role in _HEAD_ROLES]
+        return frozenset().union(*map(long_lines, head or pieces[:1]))
+
+    members = family.tolist()
+    uses = Counter(chain.from_iterable(map(opening, members)))
+    standing = {line for line, times in uses.items() if times >= max(3, len(members) / 20)}
+    by_text = defaultdict(list)
+    for index in members:
+        by_text[opening(index) & standing].append(index)
+    return [np.array(part) for part in by_text.values()]
 
 
 def _by_conversation(log: PromptLog, family: Integers) -> list[int]:
     """The analyser compares each request with the one before, so conversations must not mingle."""
     conversations: list[list[int]] = []
     by_ending: dict[tuple[int, int], list[int]] = {}
-    for index in sorted(family.tolist(), key=lambda index: log.requests[index].stamp):
+    for index in sorted(family.tolist(), key=lambda index: abs(log.requests[index].stamp)):
         pieces = log.requests[index].outline.pieces
         turns = [piece for piece in pieces if log.pieces[piece].role not in _HEAD_ROLES]
         pairs = list(pairwise([-1, *turns]))

@@ -99,7 +99,7 @@ class BlockTrace(ReplayLog):
             elif options.block_size or self.stated_sizes:
                 doubt = f"{misfit} A block size of {better} fits them."
             else:
-                raise InputError(f"{misfit} Give the `block_size`: {better} fits them.")
+                raise InputError(f"{misfit} Set `block_size`: {better} would fit.")
         schedule = traffic.schedule(options.separate_by)
         progress(0, "Matching prefixes")
         runs, chained = find_runs(self.blocks, schedule)

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from math import copysign
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from cachemeter.common.errors import InputError, quoted
 from cachemeter.common.formatting import duration
 from cachemeter.replays.options import TimeUnit
-from cachemeter.replays.traffic import MICROSECONDS, Integers, Mask
+from cachemeter.replays.traffic import MICROSECONDS, Integers
 
 Stamps = NDArray[np.float64]
 
@@ -25,6 +26,7 @@ _UNITS: dict[TimeUnit, tuple[str, float]] = {
 }
 # September 2001 in seconds. Each finer unit starts a thousand times higher.
 _FIRST_EPOCH = 1e9
+_YEAR_MICROSECONDS = 365 * 86_400 * MICROSECONDS
 _SPREADSHEET_DAYS = (43_000, 50_000)
 _DAY_ALONE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?")
 _UNAMBIGUOUS_DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d|(?=.*\b\d{4}\b).*\b[A-Z][a-z]{2,8}\b")
@@ -37,32 +39,38 @@ class Clock(NamedTuple):
 
 
 def stamp(value: object) -> float:
-    """A number as it is, a date as microseconds since 1970, and a missing time as NaN."""
+    """A number as it is, a missing time as NaN, and a date as microseconds since 1970, negated.
+
+    The sign keeps a date, whose unit is known, apart from a number, whose unit is not.
+    """
     if value is None or value == "":
         return np.nan
     try:
-        number = float(str(value))
+        number, sign = float(str(value)), 1
     except ValueError:
-        number = round(_moment(str(value).strip()) * MICROSECONDS)
+        number, sign = round(_moment(str(value).strip()) * MICROSECONDS), -1
     if not 0 <= number <= LARGEST_STAMP:
         raise InputError(f"Its time, {quoted(value)}, is out of range.")
-    return number
+    return copysign(number, sign)
 
 
 def read_clock(stamps: Stamps, unit: TimeUnit | None, usual_unit: TimeUnit) -> Clock:
     """`usual_unit` is the format's own, for numbers that count from the start of the log."""
     if np.isnan(stamps).all():
-        return Clock(None, notes=("The log has no times, so it is replayed in the order given.",))
-    small = stamps < _FIRST_EPOCH
-    if not small.any():
+        return Clock(None, notes=("No row has a timestamp, so the log is replayed in its order.",))
+    is_date, stamps = np.signbit(stamps), np.abs(stamps)
+    if (is_date | (stamps >= _FIRST_EPOCH)).all():
         scale = np.select([stamps < 1e11, stamps < 1e14, stamps < 1e17], [1e6, 1e3, 1], 1e-3)
         if unit is not None:
             scale[stamps < 1e14] = _UNITS[unit][1]
-        times = _whole(stamps * scale)
-        return Clock(times, dated=bool(times.min() >= _FIRST_EPOCH * MICROSECONDS))
-    if _mixes_dates(stamps, small, unit):
+        times = _whole(np.where(is_date, stamps, stamps * scale))
+        is_recent = times >= _FIRST_EPOCH * MICROSECONDS
+        if is_recent.any() and times.min() < _YEAR_MICROSECONDS:
+            raise InputError("Some times are in 1970, and others decades later. Remove those rows.")
+        return Clock(times, dated=bool(is_recent.all()))
+    if is_date.any() or (unit is None and _leaps_to_epoch(stamps)):
         raise InputError(
-            f"The log mixes dates with times counted from its start, such as {stamps[small][0]:g}."
+            f"The log mixes dates with times counted from its start, such as {stamps.min():g}."
         )
     if unit is None and (stamps % 1).any():
         _refuse_doubtful_fractions(stamps, usual_unit)
@@ -73,13 +81,10 @@ def read_clock(stamps: Stamps, unit: TimeUnit | None, usual_unit: TimeUnit) -> C
     return Clock(times, notes=(f"Times are read as {name}, so the log covers {span}.",))
 
 
-def _mixes_dates(stamps: Stamps, small: Mask, unit: TimeUnit | None) -> bool:
-    """A long log's own count gets as large as epoch numbers, but does not leap to today's."""
-    if small.all() or (first := stamps[~small].min()) < 1.5 * _FIRST_EPOCH:
-        return False
-    if unit is not None:
-        return unit in ("s", "ms") and bool(first >= 1e14)
-    return bool(first > 100 * _FIRST_EPOCH or first < 2.2 * _FIRST_EPOCH)
+def _leaps_to_epoch(stamps: Stamps) -> bool:
+    """Weeks of milliseconds get as large as epoch seconds, but seldom leap to this decade's."""
+    first_large = stamps[stamps >= _FIRST_EPOCH].min(initial=np.inf)
+    return bool(1.5e9 < first_large < 2.2e9 or 1e11 < first_large < np.inf)
 
 
 def _refuse_doubtful_fractions(stamps: Stamps, usual_unit: TimeUnit) -> None:

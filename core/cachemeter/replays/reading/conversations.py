@@ -22,7 +22,7 @@ _WHY_LEFT_OUT = """
         WHEN bucket_seconds IS NOT NULL THEN 'summed over a period'
         WHEN NOT succeeded AND coalesce(input_tokens, 0) = 0 THEN 'that failed'
         WHEN conversation_id IS NULL THEN 'with no conversation id'
-        WHEN timestamp IS NULL THEN 'with no time'
+        WHEN timestamp IS NULL THEN 'with no date and time'
         WHEN input_tokens IS NULL THEN 'with no count of input tokens'
     END
 """
@@ -76,7 +76,7 @@ def read_conversations(store: "LogStore") -> ConversationLog:
     if not len(columns["thread"]):
         raise InputError(
             "This log has no block ids or prompts, so each request needs a conversation id, a "
-            f"time and a token count, and none has all three. {' '.join(reading.notes)}".strip()
+            f"date and a token count, and none has all three. {' '.join(reading.notes)}".strip()
         )
 
     def numbers(name: str) -> Integers:
