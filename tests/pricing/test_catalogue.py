@@ -27,6 +27,8 @@ SIZES = st.sampled_from([0, 1000, 100_000, 100_001, 200_000, 200_001, 272_001, 9
         ("claude-opus-4-6[1m]", None, "anthropic/claude-opus-4-6"),
         ("models/gemini-2.5-flash", None, "google/gemini-2.5-flash"),
         ("ft:gpt-4o-mini-2024-07-18:acme::x1", None, "openai/ft:gpt-4o-mini"),
+        ("text-embedding-3-small", None, "openai/text-embedding-3-small"),
+        ("chatgpt-4o-latest", None, "openai/chatgpt-4o-latest"),
         ("GPT-4o-2024-08-06", None, "openai/gpt-4o"),
         ("gpt-4o", "azure", "azure/gpt-4o"),
         ("openai/gpt-5", "openrouter", "openrouter/openai/gpt-5"),
