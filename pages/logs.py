@@ -1,7 +1,5 @@
 """What was paid, where the cache missed, and what would help."""
 
-import streamlit as st
-
 from cachemeter.ui.logs import (
     explore,
     latency,
@@ -29,7 +27,6 @@ VIEWS = {
     "SQL": sql.show,
 }
 
-st.title("Logs", anchor=False)
 logs = choose_logs()
 state.follow(logs)
 if logs:

@@ -104,3 +104,19 @@ print({"pandas", "altair", "streamlit"} & sys.modules.keys())
 """
     finished = subprocess.run([sys.executable, "-c", script, log], capture_output=True, text=True)
     assert finished.stdout.splitlines()[-1] == "set()"
+
+
+@pytest.mark.parametrize("spelling", ["{log}|{query}", "{query}|{log}", "{log}|--sql|{query}"])
+def test_a_query_stands_before_or_after_the_paths(cli, log, spelling):
+    arguments = spelling.format(log=log, query="select sum(cost) from requests").split("|")
+    assert cli("logs", "sql", *arguments, "--json").json()["rows"] == [[4.25]]
+
+
+def test_the_report_takes_a_bare_file_name(cli, log, tmp_path):
+    cli("logs", "report", log, tmp_path / "out.html")
+    assert "$4.25" in (tmp_path / "out.html").read_text()
+
+
+def test_a_request_in_dollars_keeps_its_cost_in_the_gateways_shape(cli, log):
+    newest = cli("logs", "requests", log, "--json").json()["requests"][0]
+    assert newest["financials"] == {"cost_pkr": None, "is_byok": 0, "cost": 0.25, "currency": "USD"}

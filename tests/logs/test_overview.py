@@ -167,3 +167,15 @@ def test_one_catalogue_model_is_handed_over_by_name():
     rates = {"input_rate": 2.5, "cache_read_rate": 1.25, "output_rate": 10}
     [part] = logs_of(row(priced_as="openai/gpt-4o", **usage, **rates)).workloads()
     assert (part.model, part.pricing, part.requests_per_month) == ("openai/gpt-4o", None, None)
+
+
+def test_a_day_with_no_request_count_still_reproduces_its_bill():
+    usage = {"input_tokens": 3_000_000, "cache_read_tokens": 2_000_000, "output_tokens": 100_000}
+    day = row("2026-09-01", bucket_seconds=86_400, requests=None, priced_as="a", **usage, **RATES)
+    [part] = logs_of(day).workloads()
+    assert part.name == "a (request size assumed)"
+    given = {name: value for name, value in vars(part).items() if name not in ("name", "scenario")}
+    # $2 of plain input, $0.40 of reads and $1 of output a day.
+    assert float(cachemeter.estimate(**given).candidate.monthly_usd) == pytest.approx(
+        3.4 * 730 / 24
+    )

@@ -1,6 +1,7 @@
 """The filter options that every `logs` command takes."""
 
 import inspect
+from collections.abc import Callable, Iterator
 from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -22,12 +23,16 @@ def _option(metavar: str, text: str, *flags: str) -> Any:
 
 def filter_options(
     time_range: Annotated[
-        str | None, _option("LENGTH", "Such as 30m, 24h or 7d, back from the newest row.")
+        str | None,
+        _option("LENGTH", "Such as 24h or 7d, back from the newest row.", "--time-range", "--last"),
     ] = None,
-    start: Annotated[str | None, _option("TIME", "Such as 2026-08-24 or 2026-08-24T09:30.")] = None,
+    start: Annotated[
+        str | None, _option("TIME", "Such as 2026-08-24 or 2026-08-24T09:30.", "--start", "--since")
+    ] = None,
     end: Annotated[str | None, _option("TIME", "The first time that is left out.")] = None,
     zone: Annotated[
-        str | None, _option("NAME", "The reporting time zone; UTC by default.", "--zone", "--tz")
+        str | None,
+        _option("NAME", "The reporting time zone; UTC by default.", "--zone", "--tz", "--timezone"),
     ] = None,
     model: Annotated[list[str] | None, _option("NAME", "Only this model.")] = None,
     key_id: Annotated[
@@ -43,14 +48,15 @@ def filter_options(
         list[str] | None,
         _option("DIMENSION=VALUE", "Such as user=emp-4092 or tag:team=search; null for none."),
     ] = None,
+    exchange_rate: Annotated[
+        list[str] | None,
+        _option("CODE=N", "Total a currency in US dollars, at N to the dollar: PKR=280."),
+    ] = None,
 ) -> "FilterOptions":
     matches: dict[str, list[str | None]] = {}
-    for text in filter(str.strip, where or ()):
-        name, equals, value = text.partition("=")
-        if not equals:
-            raise InputError(f"--where takes a pair such as user=emp-4092, not {quoted(text)}.")
+    for name, value in _pairs(where, "--where", "user=emp-4092"):
         if value.strip():
-            matches.setdefault(name.strip(), []).append(None if value == "null" else value)
+            matches.setdefault(name, []).append(None if value == "null" else value)
     return {
         "time_range": time_range,
         "start": start,
@@ -61,7 +67,16 @@ def filter_options(
         "project_id": project_id,
         "status": status,
         "where": matches,
+        "exchange_rate": dict(_pairs(exchange_rate, "--exchange-rate", "PKR=280")),
     }
+
+
+def _pairs(given: list[str] | None, flag: str, example: str) -> Iterator[tuple[str, str]]:
+    for text in filter(str.strip, given or ()):
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise InputError(f"{flag} takes a pair such as {example}, not {quoted(text)}.")
+        yield name.strip(), value
 
 
 def with_selection(command: Command) -> Command:
@@ -79,3 +94,21 @@ def with_selection(command: Command) -> Command:
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     return loads_logs(run)
+
+
+def among_paths(option: str, is_it: Callable[[str], bool]) -> Callable[[Command], Command]:
+    """Let an option's value stand bare, before or after the paths."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(paths: list[str], **given: Any) -> None:
+            if given[option] is None and (bare := next(filter(is_it, paths), None)):
+                given[option] = bare
+                paths.remove(bare)
+            if not paths:
+                raise InputError("Name the logs too: a file, a folder or - for standard input.")
+            command(paths=paths, **given)
+
+        return run
+
+    return decorate

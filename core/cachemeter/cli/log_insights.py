@@ -1,12 +1,14 @@
 """The `logs` commands that go beyond totals: misses, sql, reprice and report."""
 
+import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cachemeter.cli.console import JsonFlag, print_json, read_argument, say
-from cachemeter.cli.log_filters import with_selection
+from cachemeter.cli.log_filters import among_paths, with_selection
 from cachemeter.cli.log_insight_output import (
     print_missed,
     print_misses,
@@ -24,6 +26,22 @@ if TYPE_CHECKING:
     from cachemeter.logs.queries.selection import Selection
 
 commands = typer.Typer()
+
+# Statements that will be refused are here too, so that the refusal gives the real reason.
+_OPENS_A_STATEMENT = re.compile(
+    r"\s*(\(|/\*|(select|from|with|values|table|describe|summarize|show|explain|pivot|unpivot|call"
+    r"|insert|update|delete|truncate|create|drop|alter|copy|export|attach|install|load|set|pragma)"
+    r"[\s(*])",
+    re.IGNORECASE,
+)
+
+
+def _is_a_query(argument: str) -> bool:
+    return bool(_OPENS_A_STATEMENT.match(argument)) and not os.path.lexists(argument)
+
+
+def _is_html(path: str) -> bool:
+    return path.lower().endswith((".html", ".htm"))
 
 
 @commands.command()
@@ -65,12 +83,15 @@ def misses(
 
 
 @commands.command()
+@among_paths("query", _is_a_query)
 @with_selection
 def sql(
     selection: "Selection",
     query: Annotated[
         str | None,
-        typer.Option("--query", "-q", metavar="SQL", help="A SELECT over the table `requests`."),
+        typer.Option(
+            "--query", "--sql", "-q", metavar="SQL", help="A SELECT over the table `requests`."
+        ),
     ] = None,
     query_file: Annotated[
         str | None, typer.Option(metavar="FILE", help="The query in a file; - is standard input.")
@@ -81,7 +102,10 @@ def sql(
     json: JsonFlag = False,
     output: OutputOption = None,
 ) -> None:
-    """Run your own read-only SQL. With no query, list the table's columns."""
+    """Run your own read-only SQL.
+
+    The query may also stand before or after the paths. With none, list the table's columns.
+    """
     from cachemeter.logs.user_sql.query import column_list, run_sql
     from cachemeter.logs.user_sql.shapes import Limits
 
@@ -121,24 +145,27 @@ def reprice(
 
 
 @commands.command()
+@among_paths("output", _is_html)
 @with_selection
 def report(
     selection: "Selection",
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="The HTML file to write.")
-    ] = Path("cachemeter-report.html"),
+        str | None,
+        typer.Option("--output", "--out", "-o", metavar="FILE", help="Or cachemeter-report.html."),
+    ] = None,
     json: JsonFlag = False,
 ) -> None:
     """Write the overview and findings as one HTML file, with no prompt text in it."""
     from cachemeter.reports.misses.report import selection_report
 
+    output = output or "cachemeter-report.html"
     # A slip such as `-o logs.jsonl` must not replace a log.
-    if output.suffix.lower() not in (".html", ".htm"):
+    if not _is_html(output):
         raise InputError(f"`output` must end in .html, and {quoted(output, 200)} does not.")
     page = selection_report(selection)
     with replacing(output) as draft:
         draft.write_text(page, encoding="utf-8")
     if json:
-        print_json(selection.echo() | {"report": str(output)})
+        print_json(selection.echo() | {"report": output})
     else:
         say(f"Wrote {output}")

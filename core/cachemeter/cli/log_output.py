@@ -15,6 +15,7 @@ from cachemeter.common.formatting import counted
 if TYPE_CHECKING:
     import pandas as pd
 
+    from cachemeter.logs.queries.drivers import Drivers
     from cachemeter.logs.queries.latency import Latency
     from cachemeter.logs.queries.overview import Overview
     from cachemeter.logs.queries.reliability import Reliability
@@ -27,7 +28,9 @@ if TYPE_CHECKING:
 Result = TypeVar("Result", bound=Any)
 OutputOption = Annotated[
     Path | None,
-    typer.Option("--output", "-o", metavar="FILE", help="Write the table as .csv or .xlsx."),
+    typer.Option(
+        "--output", "--out", "-o", metavar="FILE", help="Write the table as .csv or .xlsx."
+    ),
 ]
 
 
@@ -48,11 +51,15 @@ def report(
     elif not output:
         say(f"Period: {selection.window.describe()}", "")
         print_text(result, selection)
+    print_load_notes(selection)
+
+
+def print_load_notes(selection: "Selection") -> None:
     loaded = selection.store.report
     if loaded.rejected_rows:
         rejected = counted(loaded.rejected_rows, "row")
         note(f"{rejected} could not be read. `cachemeter logs check` says why.")
-    for line in loaded.notes:
+    for line in (*selection.notes, *loaded.notes):
         note(line)
 
 
@@ -70,11 +77,14 @@ def print_summary(summary: "Summary", _: "Selection") -> None:
     print_notes(summary.notes + [f"Left out: {duplicates}."] * bool(summary.duplicate_rows))
 
 
-def print_overview(overview: "Overview", _: "Selection") -> None:
+def print_overview(overview: "Overview", drivers: "Drivers", selection: "Selection") -> None:
+    from cachemeter.logs.queries.movers import describe_movers
     from cachemeter.logs.queries.overview import signed
     from cachemeter.logs.queries.spend_change import CAUSES
 
-    say(overview.headline(), "")
+    say(f"Period: {selection.window.describe()}", "", overview.headline(), "")
+    for spike in drivers.spikes:
+        say(spike.title, spike.detail, "")
     rows = [(f.label, f.value, f.change or "", f.detail) for f in overview.figures()]
     print_table(["Figure", "Value", "Change", ""], rows, left=4)
     if comparison := overview.comparison:
@@ -83,7 +93,8 @@ def print_overview(overview: "Overview", _: "Selection") -> None:
             say("", overview.explain(change))
             parts = change.shown_parts().items()
             _print_pairs((CAUSES[cause], signed(part, change.currency)) for cause, part in parts)
-            print_notes(change.notes)
+            whose = describe_movers(drivers.movers[change.currency])
+            print_notes([*filter(None, [whose]), *change.notes])
     print_notes(overview.notes)
 
 

@@ -10,6 +10,7 @@ from cachemeter.cli.log_filters import with_selection
 from cachemeter.cli.log_output import (
     OutputOption,
     print_latency,
+    print_load_notes,
     print_overview,
     print_reliability,
     print_request,
@@ -46,7 +47,10 @@ CurrencyOption = Annotated[
 def summary(
     selection: "Selection",
     by: Annotated[
-        str | None, typer.Option(metavar="NAME", help=f"hour, day, week, month, {_DIMENSIONS}.")
+        str | None,
+        typer.Option(
+            "--by", "--group-by", metavar="NAME", help=f"hour, day, week, month, {_DIMENSIONS}."
+        ),
     ] = None,
     json: JsonFlag = False,
     output: OutputOption = None,
@@ -60,10 +64,16 @@ def summary(
 @views.command()
 @with_selection
 def overview(selection: "Selection", json: JsonFlag = False) -> None:
-    """The totals against the previous period, and why spend changed."""
+    """The totals against the previous period, any spike, and why spend changed."""
+    from cachemeter.logs.queries.drivers import find_drivers
     from cachemeter.logs.queries.overview import overview
 
-    report(selection, overview(selection), print_overview, json)
+    found, drivers = overview(selection), find_drivers(selection)
+    if json:
+        print_json(found.to_dict() | drivers.to_dict())
+    else:
+        print_overview(found, drivers, selection)
+    print_load_notes(selection)
 
 
 @views.command()

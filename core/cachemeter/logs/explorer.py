@@ -10,6 +10,7 @@ from cachemeter.logs.misses.analysis import find_misses
 from cachemeter.logs.misses.conversations import missed_list, timeline
 from cachemeter.logs.misses.evidence import BodyPair, bodies_to_compare
 from cachemeter.logs.misses.results import Finding, Misses
+from cachemeter.logs.queries.drivers import Drivers, find_drivers
 from cachemeter.logs.queries.filters import FilterOptions, Filters, FiltersBesidesModel
 from cachemeter.logs.queries.latency import MIN_OBSERVATIONS, WORKLOAD, latency
 from cachemeter.logs.queries.overview import Overview, overview
@@ -52,6 +53,10 @@ class Logs:
     def overview(self, **filters: Unpack[FilterOptions]) -> Overview:
         """Totals and run rate against the previous period, with the change in spend explained."""
         return overview(self.select(**filters))
+
+    def drivers(self, **filters: Unpack[FilterOptions]) -> Drivers:
+        """Any spike in spend, and whose spend changed since the previous period."""
+        return find_drivers(self.select(**filters))
 
     def timeseries(
         self,

@@ -6,7 +6,7 @@ from typing import Any
 
 from cachemeter.estimates.request import HOURS_PER_MONTH
 from cachemeter.logs.queries.clock import DAY, HOUR, WEEK, in_words
-from cachemeter.logs.queries.metrics import currency_parameters, measured
+from cachemeter.logs.queries.metrics import measured
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.spend_change import SpendChange, split_change
 from cachemeter.logs.queries.totals import Money, Totals, sums_sql, totals_of
@@ -60,7 +60,7 @@ def months_in(window: Window) -> float | None:
 
 def compare(selection: Selection) -> tuple[Period, Comparison | None]:
     """The selection's own period, and a comparison if the log is long enough for one."""
-    window = _latest_comparable(selection)
+    window = comparable_window(selection)
     if window is None:
         return _measure(selection, [selection.window])[0], None
     current, earlier, later = _measure(selection, [selection.window, window.previous(), window])
@@ -70,7 +70,7 @@ def compare(selection: Selection) -> tuple[Period, Comparison | None]:
     return current, Comparison(earlier, later, window == selection.window, changes)
 
 
-def _latest_comparable(selection: Selection) -> Window | None:
+def comparable_window(selection: Selection) -> Window | None:
     """Only periods that the log covers are compared, or a short export would look like growth."""
     window, covered, extent = selection.window, selection.covered, selection.profile.extent
     if extent is None or covered.end is None:
@@ -89,8 +89,8 @@ def _latest_comparable(selection: Selection) -> Window | None:
 
 def _measure(selection: Selection, windows: list[Window]) -> list[Period]:
     """In one pass, though the windows may overlap."""
-    profile, extent = selection.profile, selection.profile.extent
-    parameters = currency_parameters(profile)
+    extent = selection.profile.extent
+    parameters: dict[str, object] = {}
     flags = ["timestamp IS NOT NULL AS dated"]
     for index, window in enumerate(windows):
         condition, bounds = window.condition(extent, f"period_{index}")
@@ -99,7 +99,7 @@ def _measure(selection: Selection, windows: list[Window]) -> list[Period]:
     around = selection.during(_around(windows))
     parts = around.records(
         f"""
-        SELECT {", ".join(flags)}, {sums_sql(profile)}
+        SELECT {", ".join(flags)}, {sums_sql(selection)}
         FROM {measured(around)} GROUP BY ALL
         """,
         parameters,
@@ -107,10 +107,10 @@ def _measure(selection: Selection, windows: list[Window]) -> list[Period]:
     periods = []
     for index, window in enumerate(windows):
         inside = [part for part in parts if part[f"inside_{index}"]]
-        dated = totals_of([part for part in inside if part["dated"]], profile)
+        dated = totals_of([part for part in inside if part["dated"]], selection)
         months = months_in(window.covered(extent))
         run_rate = {name: cost / months for name, cost in dated.cost.items()} if months else {}
-        periods.append(Period(window, totals_of(inside, profile), run_rate))
+        periods.append(Period(window, totals_of(inside, selection), run_rate))
     return periods
 
 

@@ -1,5 +1,6 @@
 """What requests can be grouped and filtered by. Each dimension's SQL is written here, once."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -127,10 +128,12 @@ DIMENSIONS = {
         _column("file", "File"),
     )
 }
+_OTHER_NAMES = {"session": "conversation", "api_key": "key", "user_agent": "client"}
 
 
 def find_dimension(name: str, field: str) -> Dimension:
     """A built-in dimension, or a metadata tag as tag:NAME. `field` is what an error blames."""
+    name = re.sub(r"^(metadata|tag)[.:]", TAG_PREFIX, name)
     if name.startswith(TAG_PREFIX) and name.isprintable():
         tag = name.removeprefix(TAG_PREFIX)
         parameter = f"tag_{sha256(tag.encode()).hexdigest()[:12]}"
@@ -140,8 +143,8 @@ def find_dimension(name: str, field: str) -> Dimension:
             name, f"Tag: {tag}", sql, "metadata", "No tag", (), ((parameter, pointer),)
         )
     spelt = name.strip().lower().replace("-", "_").removesuffix("_id")
-    if spelt in DIMENSIONS:
-        return DIMENSIONS[spelt]
+    if found := DIMENSIONS.get(_OTHER_NAMES.get(spelt, spelt)):
+        return found
     close = get_close_matches(spelt[:40], DIMENSIONS, n=1)
     hint = f"Did you mean {close[0]}?" if close else f"Use {', '.join(DIMENSIONS)} or tag:NAME."
     raise InputError(f"`{field}`: {quoted(name)} is not a dimension. {hint}")

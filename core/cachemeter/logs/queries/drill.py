@@ -10,7 +10,7 @@ from cachemeter.logs.queries.series import Series
 
 
 def rows_behind(selection: Selection, series: Series, point: Point) -> FilterOptions:
-    filters = _span(selection, series, point.bucket, point.bucket) if point.bucket else {}
+    filters = span_of(selection, series, point, point) if point.bucket else {}
     where = filters["where"] = {}
     for position, (dimension, member) in enumerate(
         zip(series.dimensions, point.members, strict=True)
@@ -26,26 +26,27 @@ def rows_behind(selection: Selection, series: Series, point: Point) -> FilterOpt
 def brushed(selection: Selection, series: Series, first: datetime, last: datetime) -> FilterOptions:
     """The whole buckets that lie under a range of wall times."""
     interval = series.interval
-    starts = [
-        point.bucket
+    under = [
+        point
         for point in series.points
         if interval
         and point.bucket
         and (wall := point.bucket.replace(tzinfo=None)) < last
         and interval.after(wall) > first
     ]
-    return _span(selection, series, starts[0], starts[-1]) if starts else {}
+    return span_of(selection, series, under[0], under[-1]) if under else {}
 
 
-def _span(selection: Selection, series: Series, first: datetime, last: datetime) -> FilterOptions:
+def span_of(selection: Selection, series: Series, first: Point, last: Point) -> FilterOptions:
+    """From the start of one point's bucket to the end of another's."""
     window, interval, extent = selection.window, series.interval, selection.profile.extent
-    assert interval and extent and window.start and window.end
+    assert interval and extent and window.start and window.end and first.bucket and last.bucket
     zone = window.zone
-    start = to_utc(first, zone)
+    start = to_utc(first.bucket, zone)
     end = (
-        to_utc(last, zone) + interval.width
+        to_utc(last.bucket, zone) + interval.width
         if interval.is_fine
-        else to_utc(interval.after(last), zone)
+        else to_utc(interval.after(last.bucket), zone)
     )
     # A bucket at the edge holds only the rows inside the window. Days' buckets are whole.
     if window.time_range == "custom" or (

@@ -40,6 +40,8 @@ class FiltersBesidesModel(TypedDict, total=False):
     where: Mapping[str, Value | Sequence[Value]] | None
     """Values by dimension. None stands for the rows that have no value."""
     subset: Subset | None
+    exchange_rate: Mapping[str, float | str] | None
+    """Units to the US dollar, such as {"PKR": 280}. Those costs are then totalled in dollars."""
 
 
 class FilterOptions(FiltersBesidesModel, total=False):
@@ -88,6 +90,20 @@ def _matches(given: object) -> tuple[tuple[str, tuple[Value, ...]], ...]:
     return tuple((str(name), _several(values)) for name, values in given.items())
 
 
+def _exchange_rates(given: object) -> tuple[tuple[str, float], ...]:
+    if not isinstance(given, Mapping):
+        raise InputError("Give each currency's units to the US dollar, such as {'PKR': 280}.")
+    rates = {}
+    for currency, rate in given.items():
+        is_number = re.fullmatch(r"\d*\.?\d+", str(rate).strip())
+        if not (is_number and 1e-4 <= float(rate) <= 1e9):
+            raise InputError(f"{quoted(rate)} is not a rate. Write it like 280 or 0.92.")
+        rates[str(currency).strip().upper()] = float(rate)
+    if rates.pop("USD", 1) != 1:
+        raise InputError("Name the other currency, and its units to the US dollar.")
+    return tuple(rates.items())
+
+
 def _time_range(given: object) -> str | None:
     text = str(given).strip().lower()
     if text == "all":
@@ -131,6 +147,7 @@ class Filters(Checked):
     status: Annotated[tuple[str, ...], BeforeValidator(_statuses)] = ()
     where: Annotated[tuple[tuple[str, tuple[Value, ...]], ...], BeforeValidator(_matches)] = ()
     subset: InstanceOf[Subset] | None = None
+    exchange_rate: Annotated[tuple[tuple[str, float], ...], BeforeValidator(_exchange_rates)] = ()
 
     @model_validator(mode="before")
     @classmethod

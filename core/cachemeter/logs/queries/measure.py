@@ -9,7 +9,7 @@ from cachemeter.common.errors import InputError, quoted
 from cachemeter.logs.queries.dimensions import OTHERS, Dimension, Member
 from cachemeter.logs.queries.filters import whole_number
 from cachemeter.logs.queries.intervals import Interval
-from cachemeter.logs.queries.metrics import Metric, Sums, currency_parameters, measured
+from cachemeter.logs.queries.metrics import Metric, Sums, measured
 from cachemeter.logs.queries.selection import Selection
 
 Top = int | tuple[int, ...] | None
@@ -38,16 +38,13 @@ def measure(
 ) -> list[Point]:
     """The points' buckets are still the interval's keys."""
     profile = selection.profile
-    values = _in_currency(metric.by_currency(profile), currency)
+    values = _in_currency(metric.by_currency(selection), currency)
     kept = top if isinstance(top, tuple) else (top,) * len(dimensions)
     if top is not None and not isinstance(top, tuple):
         kept = (whole_number(top, "top", 1, 1_000),) * len(dimensions)
-    parameters = currency_parameters(profile)
-    for dimension in dimensions:
-        parameters |= dict(dimension.parameters)
     rows = selection.limited(
         _query(selection, interval, dimensions, kept, list(values.values())),
-        parameters,
+        dict(pair for dimension in dimensions for pair in dimension.parameters),
         FEWER_POINTS if interval else "Keep only the `top` groups, or narrow the filters.",
     )
     member = cache(lambda index, result: dimensions[index].member(result, profile))

@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 
 from cachemeter.common.errors import InputError, quoted
 from cachemeter.common.formatting import UNKNOWN, count, money, percent, rounded
-from cachemeter.logs.queries.profile import Profile
 from cachemeter.logs.queries.selection import Selection
 
 Unit = Literal["requests", "tokens", "ms", "tokens a second", "share", "money"]
@@ -93,32 +92,18 @@ class Metric:
         """Groups add up to the whole, and no traffic means zero."""
         return self.sums.bottom is None
 
-    def by_currency(self, profile: Profile) -> dict[str | None, Sums]:
+    def by_currency(self, selection: Selection) -> dict[str | None, Sums]:
         """For each currency of the result, or under None where it is not money."""
         top, bottom = self.sums
         if "{cost}" not in top:
             return {"USD" if self.unit == "money" else None: self.sums}
         return {
             currency: Sums(top.format(cost=cost), bottom and bottom.format(cost=cost))
-            for currency, cost in costs_by_currency(profile).items()
+            for currency, cost in selection.costs.items()
         }
 
     def show(self, value: float | None, currency: str | None = None) -> str:
         return show(value, self.unit, currency)
-
-
-def costs_by_currency(profile: Profile) -> dict[str | None, str]:
-    """A row's cost in each currency of the log. The SQL needs `currency_parameters`."""
-    if len(profile.currencies) <= 1:
-        return {next(iter(profile.currencies), None): "cost"}
-    return {
-        currency: f"if(currency = $currency_{index}, cost, NULL)"
-        for index, currency in enumerate(profile.currencies)
-    }
-
-
-def currency_parameters(profile: Profile) -> dict[str, object]:
-    return {f"currency_{index}": currency for index, currency in enumerate(profile.currencies)}
 
 
 def show(value: float | None, unit: Unit, currency: str | None = None) -> str:

@@ -31,6 +31,7 @@ class Overview:
     current: Period
     covered: Window
     comparison: Comparison | None
+    records_outcomes: bool
 
     @property
     def totals(self) -> Totals:
@@ -63,16 +64,14 @@ class Overview:
         if not change.change:
             return f"Spend in {change.currency} did not change {when}."
         moved = f"{'rose' if change.change > 0 else 'fell'} by"
-        cause = change.main_cause
-        return (
-            f"Spend {moved} {money(abs(change.change), change.currency)} {when}. The main cause "
-            f"is {CAUSES[cause].lower()}: {signed(change.shown_parts()[cause], change.currency)}."
-        )
+        size = money(abs(change.change), change.currency)
+        return f"Spend {moved} {size} {when}. The main cause is {main_cause(change)}."
 
     def figures(self) -> list[Figure]:
         totals = self.totals
         tokens = f"{compact(totals.input_tokens)} in, {compact(totals.output_tokens)} out"
         reads = f"{compact(totals.cache_read_tokens)} tokens read"
+        has_outcomes = self.records_outcomes and totals.success_rate is not None
         return [
             *self._money("Spend", lambda period: period.totals.cost, _coverage(totals)),
             Figure(
@@ -80,7 +79,7 @@ class Overview:
                 count(totals.total_requests),
                 self._change(lambda period: period.totals.total_requests, _relative),
                 None,
-                "" if totals.success_rate is None else f"{percent(totals.success_rate)} succeeded",
+                f"{percent(totals.success_rate)} succeeded" if has_outcomes else "",
             ),
             Figure(
                 "Tokens",
@@ -138,7 +137,12 @@ class Overview:
 
 def overview(selection: Selection) -> Overview:
     current, comparison = compare(selection)
-    return Overview(current, selection.covered, comparison)
+    return Overview(current, selection.covered, comparison, selection.profile.records_outcomes)
+
+
+def main_cause(change: SpendChange) -> str:
+    cause = change.main_cause
+    return f"{CAUSES[cause].lower()}: {signed(change.shown_parts()[cause], change.currency)}"
 
 
 def compact(tokens: float | None) -> str:

@@ -82,6 +82,11 @@ class Profile:
         )
         return [row["tag"] for row in rows]
 
+    @property
+    def records_outcomes(self) -> bool:
+        """Without them every request counts as a success, which is not worth showing."""
+        return self.has("status") or self.has("termination_reason")
+
     def has(self, column: str) -> bool:
         """Whether any row has a value in one of the table's columns."""
         if column not in self._present:

@@ -5,15 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from cachemeter.common.formatting import counted, percent
 from cachemeter.logs.queries.dimensions import DIMENSIONS
-from cachemeter.logs.queries.metrics import (
-    CURRENT_VERSION,
-    METRICS,
-    ONE_REQUEST,
-    currency_parameters,
-    measured,
-)
+from cachemeter.logs.queries.metrics import CURRENT_VERSION, METRICS, ONE_REQUEST, measured
 from cachemeter.logs.queries.selection import Selection
-from cachemeter.logs.queries.totals import Money, cost_sql, read_cost
+from cachemeter.logs.queries.totals import Money, cost_sums, read_cost
 from cachemeter.logs.queries.window import Window
 
 if TYPE_CHECKING:
@@ -110,15 +104,14 @@ def reliability(selection: Selection) -> Reliability:
 
 
 def _errors(selection: Selection, all_requests: int) -> list[ErrorCause]:
-    profile = selection.profile
     rows = selection.limited(
         f"""
         SELECT {DIMENSIONS["error_cause"].sql} AS cause, status, count(*) AS failures,
-               min(error) AS example, {cost_sql(profile)}
+               min(error) AS example, {cost_sums(selection)}
         FROM requests WHERE {selection.where} AND {ONE_REQUEST} AND NOT succeeded
         GROUP BY 1, 2 ORDER BY failures DESC, 1, 2
         """,
-        currency_parameters(profile),
+        {},
         "Narrow the filters.",
     )
     return [
@@ -127,7 +120,7 @@ def _errors(selection: Selection, all_requests: int) -> list[ErrorCause]:
             row["status"],
             row["failures"],
             row["failures"] / all_requests,
-            read_cost(row, profile),
+            read_cost(row, selection),
             row["example"],
         )
         for row in rows

@@ -22,11 +22,13 @@ MAX_PAGE_ROWS = 100_000
 ORDERS = {
     "newest": "timestamp DESC",
     "oldest": "timestamp",
-    "costliest": "currency, cost DESC",
+    "costliest": "{currency}, {cost} DESC",
     "largest": "total_tokens DESC",
     "slowest": "total_ms DESC",
 }
 _DEEP_OFFSET = 10_000
+# The gateway's row has a place only for rupees.
+_OTHER_COST = ("cost", "currency")
 _DTYPES = {"BIGINT": "Int64", "INTEGER": "Int64", "DOUBLE": "float", "BOOLEAN": "boolean"}
 
 
@@ -83,7 +85,8 @@ def request_page(
         total, nearby, bounds, passed = _hours_around(selection, skip, size)
     else:
         total, nearby, bounds, passed = count_rows(selection), "true", {}, 0
-    ordering = f"{ORDERS[order]}, row_id {'' if order == 'oldest' else 'DESC'}"
+    first = ORDERS[order].format(currency=selection.currency_sql, cost=selection.cost_sql)
+    ordering = f"{first}, row_id {'' if order == 'oldest' else 'DESC'}"
     # Sort ids alone, and fetch the wide rows of just this page.
     page = f"""
         SELECT * FROM requests WHERE row_id IN (
@@ -173,6 +176,7 @@ def _gateway_row(row: Row) -> Row:
         "financials": {
             "cost_pkr": row["cost"] if row["currency"] == "PKR" else None,
             "is_byok": int(bool(row["is_byok"])),
+            **({} if row["currency"] == "PKR" else {name: row[name] for name in _OTHER_COST}),
         },
         "status_detail": {
             "termination_reason": row["termination_reason"],

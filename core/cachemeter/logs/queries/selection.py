@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
-from cachemeter.common.errors import InputError
+from cachemeter.common.errors import InputError, quoted
 from cachemeter.logs.queries.dimensions import DIMENSIONS, Dimension, Member, find_dimension
 from cachemeter.logs.queries.filters import OUTCOMES, Filters, Value
 from cachemeter.logs.queries.profile import Named, Profile
 from cachemeter.logs.queries.window import Window
+from cachemeter.logs.sql import literal
 from cachemeter.logs.store import LogStore
 
 if TYPE_CHECKING:
@@ -29,6 +30,9 @@ class Selection:
 
     @classmethod
     def of(cls, profile: Profile, filters: Filters) -> Self:
+        for currency, _ in filters.exchange_rate:
+            if currency not in profile.currencies:
+                raise InputError(f"`exchange_rate`: this log has no costs in {quoted(currency)}.")
         wanted: list[tuple[Dimension, Sequence[Value]]] = [
             (DIMENSIONS[name], values)
             for name, values in (
@@ -72,6 +76,41 @@ class Selection:
     @property
     def covered(self) -> Window:
         return self.window.covered(self.profile.extent)
+
+    @property
+    def currencies(self) -> list[str]:
+        """Those that totals are given in, the most used first."""
+        rates = dict(self.filters.exchange_rate)
+        return list(dict.fromkeys("USD" if c in rates else c for c in self.profile.currencies))
+
+    @property
+    def cost_sql(self) -> str:
+        """A row's cost, in the currency that `currency_sql` gives."""
+        rates = (f"WHEN {literal(c)} THEN {rate:.17e}" for c, rate in self.filters.exchange_rate)
+        cases = " ".join(rates)
+        return f"cost / CASE currency {cases} ELSE 1 END" if cases else "cost"
+
+    @property
+    def currency_sql(self) -> str:
+        converted = ", ".join(literal(currency) for currency, _ in self.filters.exchange_rate)
+        return f"if(currency IN ({converted}), 'USD', currency)" if converted else "currency"
+
+    @property
+    def costs(self) -> dict[str | None, str]:
+        """SQL for a row's cost in each currency, which is NULL in all but its own."""
+        if len(self.currencies) <= 1:
+            return {next(iter(self.currencies), None): self.cost_sql}
+        return {
+            currency: f"if({self.currency_sql} = {literal(currency)}, {self.cost_sql}, NULL)"
+            for currency in self.currencies
+        }
+
+    @property
+    def notes(self) -> list[str]:
+        return [
+            f"Totals are in US dollars, at {rate:,.10g} {currency} to the dollar."
+            for currency, rate in self.filters.exchange_rate
+        ]
 
     def during(self, window: Window) -> Self:
         return replace(self, window=window)

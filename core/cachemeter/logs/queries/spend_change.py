@@ -91,7 +91,7 @@ def split_change(earlier: Selection, later: Selection) -> list[SpendChange]:
     for index, selection in enumerate((earlier, later)):
         for sums in _sums_by_model(selection):
             periods[sums["currency"]][index][sums["model"], sums["is_byok"]] = sums
-    return [_split(name, *periods[name]) for name in later.profile.currencies if name in periods]
+    return [_split(name, *periods[name]) for name in later.currencies if name in periods]
 
 
 def _sums_by_model(selection: Selection) -> list[Sums]:
@@ -101,7 +101,8 @@ def _sums_by_model(selection: Selection) -> list[Sums]:
     )
     return selection.records(
         f"""
-        SELECT currency, model, is_byok IS true AS is_byok, sum(cost) AS cost, count(*) AS "rows",
+        SELECT {selection.currency_sql} AS currency, model, is_byok IS true AS is_byok,
+               sum({selection.cost_sql}) AS cost, count(*) AS "rows",
                sum(requests) AS requests, count(*) = count(requests) AS counted,
                {", ".join(classes)}
         FROM requests WHERE {selection.where} AND cost IS NOT NULL

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from cachemeter.logs.queries.dimensions import Member, find_dimension
 from cachemeter.logs.queries.filters import Value
 from cachemeter.logs.queries.intervals import PERIODS, Interval, find_interval
-from cachemeter.logs.queries.metrics import currency_parameters, measured
+from cachemeter.logs.queries.metrics import measured
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.totals import Totals, sums_sql, total_up, totals_of
 from cachemeter.logs.queries.window import Window
@@ -76,7 +76,6 @@ def summarise(selection: Selection, by: str | None = None) -> Summary:
 
 
 def _by_group(selection: Selection, by: str) -> tuple[Totals, list[Group]]:
-    profile = selection.profile
     if by.lower() in PERIODS:
         interval = find_interval(by)
         rows = _sums_by(selection, interval.key_sql(selection), "value", {})
@@ -86,12 +85,12 @@ def _by_group(selection: Selection, by: str) -> tuple[Totals, list[Group]]:
         dimension = find_dimension(by, "by")
         order = "value" if dimension.levels else 'cost_0 DESC, "rows" DESC, value'
         rows = _sums_by(selection, dimension.sql, order, dict(dimension.parameters))
-        members = [dimension.member(row.pop("value"), profile) for row in rows]
+        members = [dimension.member(row.pop("value"), selection.profile) for row in rows]
     groups = [
-        Group(member.value, member.label, totals_of([row], profile))
+        Group(member.value, member.label, totals_of([row], selection))
         for member, row in zip(members, rows, strict=True)
     ]
-    return totals_of(rows, profile), groups
+    return totals_of(rows, selection), groups
 
 
 def _sums_by(
@@ -99,10 +98,10 @@ def _sums_by(
 ) -> list[dict[str, Any]]:
     return selection.limited(
         f"""
-        SELECT {value} AS value, {sums_sql(selection.profile)} FROM {measured(selection)}
+        SELECT {value} AS value, {sums_sql(selection)} FROM {measured(selection)}
         GROUP BY 1 ORDER BY {order}
         """,
-        parameters | currency_parameters(selection.profile),
+        parameters,
         "Choose another `by`, or narrow the filters.",
     )
 

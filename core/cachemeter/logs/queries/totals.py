@@ -5,18 +5,11 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from cachemeter.common.formatting import UNKNOWN, counted, money
-from cachemeter.logs.queries.metrics import (
-    METRICS,
-    costs_by_currency,
-    currency_parameters,
-    measured,
-    sum_if,
-)
-from cachemeter.logs.queries.profile import Profile
+from cachemeter.logs.queries.metrics import METRICS, measured, sum_if
 from cachemeter.logs.queries.selection import Selection
 
 Money = dict[str, float]
-"""Amounts by currency, which are never added together."""
+"""Amounts by currency, which are added together only at a rate that the user states."""
 
 _METRIC_FIELDS = {
     "total_requests": "volume",
@@ -137,29 +130,29 @@ def amounts(cost: Mapping[str, float]) -> str:
     return " + ".join(money(amount, currency) for currency, amount in cost.items()) or UNKNOWN
 
 
-def cost_sql(profile: Profile, name: str = "cost", only: str = "") -> str:
+def cost_sums(selection: Selection, name: str = "cost", only: str = "") -> str:
     """A column for each currency, which `read_cost` reads."""
-    costs = costs_by_currency(profile).values()
+    costs = selection.costs.values()
     sums = (sum_if(only, cost) if only else f"sum({cost})" for cost in costs)
     return ", ".join(f"{sql} AS {name}_{index}" for index, sql in enumerate(sums))
 
 
-def read_cost(row: Mapping[str, Any], profile: Profile, name: str = "cost") -> Money:
-    found = {key: row.get(f"{name}_{index}") for index, key in enumerate(profile.currencies)}
+def read_cost(row: Mapping[str, Any], selection: Selection, name: str = "cost") -> Money:
+    found = {key: row.get(f"{name}_{index}") for index, key in enumerate(selection.currencies)}
     return {currency: amount for currency, amount in found.items() if amount is not None}
 
 
-def sums_sql(profile: Profile) -> str:
+def sums_sql(selection: Selection) -> str:
     """The select list, over `measured` rows, that `totals_of` reads."""
     columns = _COUNTS | _BYOK_SUMS
     for field, name in _METRIC_FIELDS.items():
         top, bottom = METRICS[name].sums
         columns |= {f"{field}_top": top} | ({f"{field}_bottom": bottom} if bottom else {})
-    costs = [cost_sql(profile), cost_sql(profile, "byok_cost", _BYOK)]
+    costs = [cost_sums(selection), cost_sums(selection, "byok_cost", _BYOK)]
     return ",\n".join([*(f'{sql} AS "{name}"' for name, sql in columns.items()), *costs])
 
 
-def totals_of(parts: Sequence[Mapping[str, Any]], profile: Profile) -> Totals:
+def totals_of(parts: Sequence[Mapping[str, Any]], selection: Selection) -> Totals:
     """The totals of one row of sums, or of several together."""
     sums: dict[str, Any] = {}
     for part in parts:
@@ -174,14 +167,13 @@ def totals_of(parts: Sequence[Mapping[str, Any]], profile: Profile) -> Totals:
         fields |= dict.fromkeys(_ZERO_WHEN_EMPTY, 0)
     byok = Byok(
         sums.get("byok_requests", 0),
-        read_cost(sums, profile, "byok_cost"),
+        read_cost(sums, selection, "byok_cost"),
         sums.get("byok_provider_cost"),
         sums.get("byok_unestimated", 0),
     )
-    return Totals(**fields, cost=read_cost(sums, profile), byok=byok if byok.requests else None)
+    return Totals(**fields, cost=read_cost(sums, selection), byok=byok if byok.requests else None)
 
 
 def total_up(selection: Selection) -> Totals:
-    profile = selection.profile
-    sql = f"SELECT {sums_sql(profile)} FROM {measured(selection)}"
-    return totals_of(selection.records(sql, currency_parameters(profile)), profile)
+    sql = f"SELECT {sums_sql(selection)} FROM {measured(selection)}"
+    return totals_of(selection.records(sql), selection)

@@ -65,6 +65,9 @@ class Window:
         first, last = to_wall(self.start, self.zone), to_wall(self.end, self.zone)
         return replace(self, start=to_utc(first - (last - first), self.zone), end=self.start)
 
+    def following(self) -> Self:
+        return replace(self, start=self.end, end=self.end and self.end + self.length)
+
     def covered(self, extent: Extent | None) -> Self:
         """The part that the log covers. Beyond it traffic is unknown, which is not zero."""
         if not (self.start and self.end and extent):

@@ -17,6 +17,10 @@ from cachemeter.pricing.own_rates import OwnRates
 
 # With the rest, and each with and without a cache, that is the 20 workloads a scenario holds.
 _MOST_MODELS = 9
+# For rows that count no requests. Above every minimum prefix and below every long-context tier,
+# so the bill does not depend on it.
+_ASSUMED_INPUT_TOKENS = 10_000
+_REQUESTS = f"coalesce(requests, input_tokens / {_ASSUMED_INPUT_TOKENS})"
 _WRITE_COST = """(
     if(cache_write_tokens > 0, cache_write_tokens * cache_write_rate, 0)
     + if(cache_write_long_tokens > 0, cache_write_long_tokens * cache_write_long_rate, 0)
@@ -52,9 +56,10 @@ def workloads(selection: Selection) -> list[MeasuredWorkload]:
         SELECT input_rate IS NOT NULL AS has_rates,
                if(input_rate IS NULL, NULL, named) AS model_id,
                cache_read_tokens IS NOT NULL AS caches,
-               sum(requests) FILTER (timestamp IS NOT NULL) AS dated_requests,
-               {ratio("input_tokens", "requests").sql} AS input_size,
-               {ratio("output_tokens", "requests").sql} AS output_size,
+               sum({_REQUESTS}) FILTER (timestamp IS NOT NULL) AS dated_requests,
+               count(requests) < count(*) AS size_assumed,
+               {ratio("input_tokens", _REQUESTS).sql} AS input_size,
+               {ratio("output_tokens", _REQUESTS).sql} AS output_size,
                {METRICS["hit_rate"].sums.sql} AS hit_rate,
                {ratio("coalesce(written_tokens, 0)", "input_tokens").sql} AS written_share,
                sum(cache_write_long_tokens) > coalesce(sum(cache_write_tokens), 0) AS writes_long,
@@ -65,10 +70,7 @@ def workloads(selection: Selection) -> list[MeasuredWorkload]:
     )
     sized = [row for row in rows if row["input_size"]]
     if not sized:
-        raise InputError(
-            "An estimate needs the size of a request, and no row here has both its input tokens "
-            "and a request count."
-        )
+        raise InputError("An estimate needs input tokens, and no row here records any.")
     usable = [row for row in sized if row["has_rates"]] or sized
     scenario = "Logged requests" if usable == rows else "Logged requests of known size and price"
     return [_workload(selection, row, scenario) for row in usable]
@@ -95,8 +97,10 @@ def _workload(selection: Selection, row: dict[str, Any], scenario: str) -> Measu
     own = {f"{name}_per_million": Decimal(f"{rate:.10g}") for name, rate in paid.items()}
     is_listed = model and _lists(model, paid, row["input_size"], is_long=bool(lifetime))
     name = row["model_id"] or ("Other models" if row["has_rates"] else "Requests with no price")
+    caveats = {"no cache reported": not row["caches"], "request size assumed": row["size_assumed"]}
+    caveat = ", ".join(text for text, applies in caveats.items() if applies)
     return MeasuredWorkload(
-        name=name if row["caches"] else f"{name} (no cache reported)",
+        name=f"{name} ({caveat})" if caveat else name,
         model=model.id if model else None,
         requests_per_month=requests / months if months and requests else None,
         input_tokens_per_request=row["input_size"],

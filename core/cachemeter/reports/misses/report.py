@@ -10,7 +10,9 @@ from cachemeter.logs.explorer import Logs
 from cachemeter.logs.misses.analysis import find_misses
 from cachemeter.logs.misses.evidence import hit_rate_trend
 from cachemeter.logs.queries.dimensions import find_dimension
+from cachemeter.logs.queries.drivers import find_drivers
 from cachemeter.logs.queries.filters import FilterOptions
+from cachemeter.logs.queries.movers import describe_movers
 from cachemeter.logs.queries.overview import overview
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.series import timeseries
@@ -51,6 +53,8 @@ def _blocks(selection: Selection) -> Iterator[Block]:
     yield from _findings(selection)
 
     yield Heading("Spend")
+    drivers = find_drivers(selection)
+    yield from (f"{spike.title} {spike.detail}" for spike in drivers.spikes)
     for currency in result.totals.cost if selection.profile.extent else ():
         spend = timeseries(
             selection, "cost", None, "model", COLOURED_GROUPS, fill=True, currency=currency
@@ -62,7 +66,7 @@ def _blocks(selection: Selection) -> Iterator[Block]:
     if (others := len(shown[0].values) - _MOST_MODELS) > 0:
         yield f"The table leaves out {counted(others, 'smaller model')}."
     for change in result.comparison.spend_change if result.comparison else ():
-        yield result.explain(change)
+        yield f"{result.explain(change)} {describe_movers(drivers.movers[change.currency])}"
         yield Picture(spend_change_chart(change), "The change in spend, by cause")
         yield from change.notes
 
@@ -71,7 +75,7 @@ def _blocks(selection: Selection) -> Iterator[Block]:
         f"Left out when loading: {counted(loaded.rejected_rows, 'unreadable row')} "
         f"and {counted(loaded.duplicate_rows, 'duplicate')}."
     )
-    yield from (Heading("Notes"), [*result.notes, *loaded.notes, left_out])
+    yield from (Heading("Notes"), [*result.notes, *selection.notes, *loaded.notes, left_out])
 
 
 def _findings(selection: Selection) -> Iterator[Block]:

@@ -60,7 +60,7 @@ def _controls(selection: Selection) -> Plot:
             persist_state="session",
             width=250,
         )
-        currencies = [currency for currency in METRICS[metric].by_currency(profile) if currency]
+        currencies = [currency for currency in METRICS[metric].by_currency(selection) if currency]
         currency = None
         if len(currencies) > 1:
             currency = st.selectbox(

@@ -22,7 +22,7 @@ _PERIODS = {"all": "Whole log", "custom": "Choose dates", "24h": "Last 24 hours"
 _OUTCOMES = {"success": "Succeeded", "error": "Failed"}
 _LABELS = {"start": "From", "end": "Until", "time_range": "Period"}
 _MOST_OPTIONS = 2_000
-_WIDTH = 185
+_WIDTH = 175
 
 
 def choose_selection(logs: Logs) -> Selection:
@@ -36,6 +36,7 @@ def choose_selection(logs: Logs) -> Selection:
             "project_id": _several(whole, "project"),
             "status": _statuses(whole),
             "zone": _zone() if extent else None,
+            "exchange_rate": _exchange_rates(logs.profile.currencies),
         }
     if period == "custom" and extent:
         chosen |= _dates(extent, ZoneInfo(chosen["zone"]))
@@ -107,6 +108,8 @@ def _several(whole: Selection, name: str) -> list[Value]:
 
 
 def _statuses(whole: Selection) -> list[str]:
+    if not whole.profile.records_outcomes:
+        return []
     codes = remembered(Selection.commonest, whole, "status", _MOST_OPTIONS)
     return st.multiselect(
         "Status",
@@ -124,6 +127,25 @@ def _zone() -> str:
     return st.selectbox(
         "Time zone", names, key="logs_zone", persist_state="session", width=_WIDTH - 25
     )
+
+
+def _exchange_rates(currencies: list[str]) -> dict[str, float]:
+    rates = {
+        currency: st.number_input(
+            plain(f"{currency} to the dollar"),
+            min_value=0.0001,
+            max_value=1e9,
+            value=None,
+            format="%g",
+            placeholder="Not converted",
+            key=f"logs_exchange_{currency}",
+            persist_state="session",
+            width=120,
+        )
+        for currency in currencies
+        if currency != "USD"
+    }
+    return {currency: rate for currency, rate in rates.items() if rate}
 
 
 def _chips(selection: Selection) -> None:

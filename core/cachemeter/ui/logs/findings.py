@@ -18,7 +18,8 @@ _ON_THE_OVERVIEW = 3
 
 
 def show_findings(selection: Selection) -> None:
-    misses = remembered(find_misses, selection)
+    with st.spinner("Looking for cache misses…"):
+        misses = remembered(find_misses, selection)
     if not misses.findings:
         captions([misses.headline()])
         return

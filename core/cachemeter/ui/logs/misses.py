@@ -19,7 +19,8 @@ _PART = "misses_part"
 def show(selection: Selection) -> None:
     if not needs(selection, "input_tokens", "cache_read_tokens"):
         return
-    misses = remembered(find_misses, selection)
+    with st.spinner("Looking for cache misses…"):
+        misses = remembered(find_misses, selection)
     answer(misses.headline())
     captions(misses.notes)
     if WANTED_CONVERSATION in st.session_state:

@@ -1,9 +1,12 @@
 """The Overview: what was spent, what changed and why, and what to fix first."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from cachemeter.logs.queries.dimensions import DIMENSIONS
+from cachemeter.logs.queries.drivers import Spike, find_drivers
 from cachemeter.logs.queries.intervals import PERIODS
+from cachemeter.logs.queries.movers import describe_movers
 from cachemeter.logs.queries.overview import Figure, Overview, overview
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.summary import summarise
@@ -16,7 +19,7 @@ from cachemeter.ui.logs.charts import Plot, over_time
 from cachemeter.ui.logs.findings import show_findings
 from cachemeter.ui.logs.parts import Spec, draw, heading, nothing_matches, show_table, spec_of
 from cachemeter.ui.logs.report import report_button
-from cachemeter.ui.logs.state import remembered
+from cachemeter.ui.logs.state import narrow, remembered
 
 _CHART_HEIGHT = 250
 
@@ -35,8 +38,10 @@ def show(selection: Selection) -> None:
         for figure in found.figures():
             _figure(figure, found.comparison.part if found.comparison else None)
     captions([*found.notes, *selection.store.report.notes])
-    _charts(selection, found)
-    show_findings(selection)
+    # What takes further passes over the rows is drawn last, into places kept for it.
+    spikes = st.container()
+    movers = _charts(selection, found)
+    findings = st.container()
     _all_totals(selection)
     with st.container(horizontal=True):
         wants_estimate = st.button(
@@ -48,6 +53,26 @@ def show(selection: Selection) -> None:
     if wants_estimate:
         with errors_shown(stop=False):
             send_to_estimate(*workloads(selection))
+    drivers = remembered(find_drivers, selection)
+    with spikes:
+        for spike in drivers.spikes:
+            _spike(spike)
+    for currency, place in movers.items():
+        place.markdown(plain(describe_movers(drivers.movers[currency])))
+    with findings:
+        show_findings(selection)
+
+
+def _spike(spike: Spike) -> None:
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{plain(spike.title)}**  \n{plain(spike.detail)}", width="stretch")
+        st.button(
+            "Look closer",
+            key=f"logs_spike_{spike.change.currency}",
+            icon=":material/zoom_in:",
+            on_click=narrow,
+            args=(spike.filters, None),
+        )
 
 
 def _figure(figure: Figure, part: str | None) -> None:
@@ -65,9 +90,11 @@ def _figure(figure: Figure, part: str | None) -> None:
         st.caption(plain(figure.detail), width=155)
 
 
-def _charts(selection: Selection, found: Overview) -> None:
+def _charts(selection: Selection, found: Overview) -> dict[str, DeltaGenerator]:
+    """Gives the place, by currency, for whose spend changed."""
+    places: dict[str, DeltaGenerator] = {}
     if selection.profile.extent is None:
-        return
+        return places
     currency = next(iter(found.totals.cost), None)
     changes = found.comparison.spend_change if found.comparison else []
     columns = st.columns(2 if changes else 1, gap="large")
@@ -79,7 +106,9 @@ def _charts(selection: Selection, found: Overview) -> None:
         for change, spec in zip(changes, remembered(_change_specs, selection), strict=True):
             heading(found.explain(change))
             draw(spec, "The change in spend, split by cause")
+            places[change.currency] = st.empty()
             captions(change.notes)
+    return places
 
 
 def _change_specs(selection: Selection) -> list[Spec]:

@@ -1,0 +1,88 @@
+"""Whose spend changed: the key, user, model or tag that holds most of a rise or a fall."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from cachemeter.logs.queries.dimensions import TAG_PREFIX, Dimension, Member, available_dimensions
+from cachemeter.logs.queries.overview import signed
+from cachemeter.logs.queries.selection import Selection
+from cachemeter.logs.queries.window import Window
+
+_OWNERS = ("key", "user", "conversation", "model", "project", "client")
+_MOST_TAGS = 4
+_MOST_MOVERS = 2
+# A longer tag may be a piece of a prompt, which a report must not hold.
+_LONGEST_TAG = 40
+# A group that is most of the traffic anyway explains nothing.
+_LEAST_SHARE_GAINED = 0.1
+
+
+@dataclass(frozen=True)
+class Mover:
+    dimension: Dimension
+    member: Member
+    change: float
+    currency: str
+
+    def describe(self) -> str:
+        name = self.dimension.name.removeprefix(TAG_PREFIX)
+        return f"{name} {self.member.label} ({signed(self.change, self.currency)})"
+
+    def to_dict(self) -> dict[str, Any]:
+        group = {"group": self.member.value, "label": self.member.label}
+        return {"by": self.dimension.name, **group, "change": {self.currency: self.change}}
+
+
+def find_movers(selection: Selection, earlier: Window, later: Window, currency: str) -> list[Mover]:
+    """Each holds over half of the change. Their dimensions differ, so they overlap."""
+    present = available_dimensions(selection.profile)
+    tags = [name for name in present if name.startswith(TAG_PREFIX)][:_MOST_TAGS]
+    dimensions = [present[name] for name in (*_OWNERS, *tags) if name in present]
+    if not dimensions:
+        return []
+    extent = selection.profile.extent
+    is_earlier, parameters = earlier.condition(extent, "earlier")
+    is_later, bounds = later.condition(extent, "later")
+    parameters |= bounds | dict(pair for each in dimensions for pair in each.parameters)
+    cost = selection.costs[currency]
+    names = [f"group_{index}" for index in range(len(dimensions))]
+    values = ", ".join(f"{d.sql} AS {name}" for d, name in zip(dimensions, names, strict=True))
+    left_out = ", ".join(f"grouping({name})" for name in names)
+    rows = selection.records(
+        f"""
+        WITH sums AS (
+            SELECT list_position([{left_out}], 0) - 1 AS which,
+                   coalesce({", ".join(names)}) AS value,
+                   coalesce(sum(if(is_later, NULL, amount)), 0) AS before,
+                   coalesce(sum(if(is_later, amount, NULL)), 0) - before AS change
+            FROM (
+                SELECT {values}, {is_later} AS is_later, {cost} AS amount FROM requests
+                WHERE {selection.matches} AND ({is_earlier} OR {is_later})
+            )
+            GROUP BY GROUPING SETS ({", ".join(names)})
+        )
+        SELECT which, value, change,
+               change / nullif(sum(change) OVER (PARTITION BY which), 0) AS share,
+               coalesce(before / nullif(sum(before) OVER (PARTITION BY which), 0), 0) AS usual_share
+        FROM sums
+        QUALIFY value IS NOT NULL AND share BETWEEN 0.5 AND 2
+            AND least(share, 1) - usual_share >= {_LEAST_SHARE_GAINED}
+        ORDER BY which, share DESC, value
+        """,
+        parameters,
+    )
+    movers: dict[Dimension, Mover] = {}
+    for row in rows:
+        dimension = dimensions[row["which"]]
+        if dimension.name in _OWNERS or len(row["value"]) <= _LONGEST_TAG:
+            member = dimension.member(row["value"], selection.profile)
+            movers.setdefault(dimension, Mover(dimension, member, row["change"], currency))
+    return list(movers.values())[:_MOST_MOVERS]
+
+
+def describe_movers(movers: Sequence[Mover]) -> str:
+    if not movers:
+        return ""
+    direction = "rise" if movers[0].change > 0 else "fall"
+    return f"Most of the {direction} is in {' and '.join(mover.describe() for mover in movers)}."
