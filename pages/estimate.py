@@ -36,7 +36,7 @@ def results() -> None:
 with errors_labelled(stop=False):
     state.prepare()
 
-left, right = st.columns([3, 7], gap="medium")
+left, right = st.columns([3, 7], gap="large")
 with left:
     form.origin_caption()
     form.inputs()

@@ -82,3 +82,11 @@ def test_a_scenario_file_opens_and_saves_again(page):
     expect(page.get_by_text("Every input, to open here again")).to_be_visible()
     saved = json.loads(download(page, "Scenario file").read_text(encoding="utf-8"))
     assert [scenario["name"] for scenario in saved["scenarios"]] == ["=1+1", "Own rates", "Fees"]
+
+
+def test_a_button_among_the_results_opens_its_section_of_the_inputs(page):
+    page.goto("/estimate")
+    open_tab(page, "Cache options")
+    page.get_by_role("button", name="Describe my traffic").click()
+    expect(page.get_by_role("textbox", name="Shared prefix tokens", exact=True)).to_be_visible()
+    expect(page.get_by_text("Caching for 5 minutes wins")).to_be_visible()

@@ -43,6 +43,13 @@ def test_own_rates_and_a_long_lifetime_do_not_leak_to_other_models(estimate, rat
     assert float(other.hit_rate) == pytest.approx(0.10788, abs=1e-5)  # Five minutes' worth.
 
 
+def test_a_model_with_no_known_lifetime_is_ranked_at_the_estimates(estimate):
+    own = estimate(model=SONNET, traffic={"prefixTokens": 2000, "distinctPrefixes": 1000})
+    other = cachemeter.compare_models(own, ["deepseek-chat"]).ranked[0]
+    assert float(other.result.candidate.hit_rate) == pytest.approx(0.10788, abs=1e-5)
+    assert "5 minutes, as its own is unknown" in other.notes[-1]
+
+
 def test_a_misspelt_model_is_an_error_and_not_a_gap(estimate):
     with pytest.raises(InputError, match="not in the catalogue"):
         cachemeter.compare_models(estimate(), ["claude-sonet"])

@@ -121,7 +121,7 @@ def _mean_turn(request: EstimateRequest, bill: Bill) -> Iterator[str]:
     if len(bill.tariffs) > 1:
         yield "Turns fall in different price tiers, so the prices shown are means."
     if bill.cacheable_share and request.mean_input_tokens < bill.minimum_tokens:
-        yield "The mean turn is under the minimum, so to type its hit rate back, set that to 0."
+        yield "Later turns are cached, though the mean turn is under the minimum."
 
 
 def _baseline(request: EstimateRequest, result: Comparison) -> Iterator[str]:

@@ -40,8 +40,10 @@ class Ranking:
     def verdict(self) -> str:
         best, show = self.ranked[0], self.estimate.currency.show
         cost, baseline = best.result.candidate.monthly_usd, self.estimate.baseline.monthly_usd
+        among = " of those that can be priced" if self.unpriced else ""
         return (
-            f"{best.model} is cheapest, at {show(cost)} a month. The baseline is {show(baseline)}."
+            f"{best.model} is cheapest{among}, at {show(cost)} a month. "
+            f"The baseline is {show(baseline)}."
         )
 
     @property
@@ -100,7 +102,7 @@ def compare_models(estimate: Estimate, models: Iterable[str]) -> Ranking:
 
 
 def _ranked(estimate: Estimate, model: Model) -> RankedModel:
-    request = estimate.request if model.id == estimate.model.id else _moved(estimate.request, model)
+    request = estimate.request if model.id == estimate.model.id else _moved(estimate, model)
     prices = candidate_prices(request, model, estimate.priced_on)
     if prices.tariff(request.input_tokens_per_request).sells_caching:
         bill = candidate_bill(request, prices, model, label=model.id)
@@ -111,20 +113,22 @@ def _ranked(estimate: Estimate, model: Model) -> RankedModel:
     lines = [*notes.side_warnings(request, model, bill)]
     ttl_seconds = request.stated_ttl_seconds
     if ttl_seconds and ttl_seconds != estimate.request.stated_ttl_seconds:
-        lines.append(
-            f"{model.id} is priced at its longest known lifetime, {duration(ttl_seconds)}."
-        )
+        reason = "its longest known" if model.rules.lifetime_seconds else "as its own is unknown"
+        lines.append(f"{model.id} is priced at a lifetime of {duration(ttl_seconds)}, {reason}.")
     return RankedModel(model.id, result, tuple(lines))
 
 
-def _moved(request: EstimateRequest, model: Model) -> EstimateRequest:
+def _moved(estimate: Estimate, model: Model) -> EstimateRequest:
     """The workload without what was said of its own model alone."""
+    request, warmth = estimate.request, estimate.candidate.warmth
     moved = request.changed(pricing=None, minimum_prefix_tokens=None).with_traffic(
         storage_per_million_hour=None
     )
     if not model.rules.explicit_cache:
         moved = moved.with_traffic(explicit_cache=False)
     longest = model.rules.long_lifetime_seconds or model.rules.lifetime_seconds
+    if warmth and not longest:
+        return moved.with_lifetime(warmth.ttl_seconds)
     if longest and (request.stated_ttl_seconds or 0) > longest:
         return moved.with_lifetime(Decimal(longest))
     return moved

@@ -147,7 +147,7 @@ def resized(workload: Estimate, factor: Decimal) -> Estimate:
 def _changes() -> Iterator[tuple[str, _Change]]:
     yield "Requests", lambda workload, factor: resized(workload, factor).candidate.monthly_usd
     yield "Input tokens", _input_tokens
-    yield "Output tokens", _output_tokens
+    yield "Output tokens", partial(_prices, ("output",))
     yield "Hit rate", _hit_rate
     yield "Shared prefix tokens", partial(_traffic, "prefix_tokens")
     yield "Distinct prefixes", partial(_traffic, "distinct_prefixes")
@@ -167,10 +167,6 @@ def _input_tokens(workload: Estimate, factor: Decimal) -> Decimal:
         longer = talk.model_copy(update={"tokens_per_turn": talk.tokens_per_turn * factor})
         varied = varied.with_traffic(conversation=longer)
     return workload.rerun(varied).candidate.monthly_usd
-
-
-def _output_tokens(workload: Estimate, factor: Decimal) -> Decimal:
-    return _prices(("output",), workload, factor)
 
 
 def _hit_rate(workload: Estimate, factor: Decimal) -> Decimal:
