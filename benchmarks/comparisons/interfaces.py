@@ -1,6 +1,7 @@
 """Each feature's time through the library, the command line and HTTP."""
 
 import json
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
@@ -12,7 +13,7 @@ from pydantic.alias_generators import to_camel
 
 import cachemeter
 from benchmarks.harness.agreement import agree
-from benchmarks.harness.bench import CACHEMETER, Bench, Run, race
+from benchmarks.harness.bench import CACHEMETER, Bench, Contender, Run, race
 from benchmarks.harness.features import LOG_FEATURES
 from benchmarks.harness.results import Row, Timing
 from benchmarks.inputs.prompt import TIME_LINE, system_prompt
@@ -46,7 +47,7 @@ def _costs(bench: Bench, server: Server, folder: Path) -> Iterator[Timing]:
     def timed(name: str, size: str, call: Callable[[], object], body: object) -> Timing:
         request.write_text(json.dumps(body))
         command = bench.process(CACHEMETER, name, "--request", request, "--json")
-        post = bench.call(partial(_ask, server, f"/v1/cost/{name}", body))
+        post = _request(server, f"/v1/cost/{name}", body)
         return Timing(f"`{name}`", size, *race(bench.call(call), command, post))
 
     body = {to_camel(name): value for name, value in _WORKLOAD.items()}
@@ -59,7 +60,7 @@ def _costs(bench: Bench, server: Server, folder: Path) -> Iterator[Timing]:
     runs = race(
         bench.call(lambda: price_list(PriceBook())),
         bench.process(CACHEMETER, "prices", "--json"),
-        bench.call(partial(_ask, server, "/v1/platform")),
+        _request(server, "/v1/platform"),
     )
     yield Timing("`prices`", "The catalogue", *runs)
 
@@ -83,7 +84,7 @@ def _logs(bench: Bench, rows: int, folder: Path) -> Iterator[Timing]:
             output = ("-o", folder / "report.html") if name == "report" else ()
             cli, http = command(name, export, *feature.flags, *output), None
             if feature.route:
-                [http] = race(bench.call(partial(_ask, server, feature.route)))
+                [http] = race(_request(server, feature.route))
             if http and name == "summary":
                 costs = [library.answer.cost, http.answer["cost"]]
                 agree(costs, [cli.answer["cost"]] * 2, "the interfaces")
@@ -110,7 +111,13 @@ def _replay(path: Path) -> object:
     return cachemeter.replay(path).to_dict()
 
 
-def _ask(server: Server, route: str, body: object = None) -> object:
-    status, answer = server.request(route, body)
-    agree(status, 200, f"the status of {route}")
-    return answer
+def _request(server: Server, route: str, body: object = None) -> Contender:
+    """Always in wall time, since the work is another process's."""
+
+    def run() -> Run:
+        start = time.perf_counter()
+        status, answer = server.request(route, body)
+        agree(status, 200, f"the status of {route}")
+        return Run(time.perf_counter() - start, answer)
+
+    return run

@@ -85,7 +85,11 @@ def _pages(logs: Logs, query: Query, rows: int) -> dict[str, Sides]:
             found = logs.requests(50, offset, order)
             return found.attrs["total"], found["row_id"].tolist()
 
-        return ours, lambda: (query(sql.COUNT)[0][0], [row[0] for row in query(by_hand)])
+        def theirs() -> object:
+            found = logs.store.connection.execute(by_hand).df()
+            return query(sql.COUNT)[0][0], found["row_id"].tolist()
+
+        return ours, theirs
 
     return {
         "First page of requests": page(sql.FIRST_PAGE),

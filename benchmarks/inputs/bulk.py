@@ -114,10 +114,13 @@ def repeat_export(path: Path, export: Path, copies: int) -> None:
                 row_id + {month * rows} AS row_id, request_id || '-{month}' AS request_id,
                 timestamp - INTERVAL {(copies - 1 - month) * DAYS} DAY AS timestamp,
                 conversation_id || '-{month}' AS conversation_id
-            ) FROM read_parquet({source})"""
+            ) FROM exported"""
             for month in range(copies)
         )
         connection.execute(f"""
+            CREATE TABLE exported AS FROM read_parquet({source});
+            -- Keeping the order across the months would hold gigabytes.
+            SET preserve_insertion_order = false;
             COPY ({" UNION ALL ".join(months)}) TO {literal(path)}
             (COMPRESSION zstd, COMPRESSION_LEVEL 1,
                 KV_METADATA {{{METADATA_KEY}: {literal(json.dumps(saved))}}})
