@@ -108,8 +108,8 @@ print({"pandas", "altair", "streamlit"} & sys.modules.keys())
 
 @pytest.mark.parametrize("spelling", ["{log}|{query}", "{query}|{log}", "{log}|--sql|{query}"])
 def test_a_query_stands_before_or_after_the_paths(cli, log, spelling):
-    arguments = spelling.format(log=log, query="select sum(cost) from requests").split("|")
-    assert cli("logs", "sql", *arguments, "--json").json()["rows"] == [[4.25]]
+    arguments = spelling.format(log=log, query="select sum(cost) n from requests").split("|")
+    assert cli("logs", "sql", *arguments, "--json").json()["rows"] == [{"n": 4.25}]
 
 
 def test_the_report_takes_a_bare_file_name(cli, log, tmp_path):
