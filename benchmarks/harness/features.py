@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from cachemeter.logs.explorer import Logs
-from cachemeter.reports.misses.report import log_report
+from cachemeter.reports.logs.report import log_report
 
 _QUERY = "SELECT model, sum(cost) FROM requests GROUP BY 1"
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from cachemeter.prompts.analysis import analyze
     from cachemeter.replays.run import replay
     from cachemeter.reports.estimate.files import save_study
-    from cachemeter.reports.misses.report import log_report
+    from cachemeter.reports.logs.report import log_report
 
 __all__ = [
     "InputError",
@@ -51,7 +51,7 @@ _HOMES = {
     "sensitivity": "estimates.sensitivity",
     "save_study": "reports.estimate.files",
     "load_logs": "logs.load",
-    "log_report": "reports.misses.report",
+    "log_report": "reports.logs.report",
     "replay": "replays.run",
 }
 

@@ -8,7 +8,7 @@ from cachemeter.logs.queries.drill import brushed, rows_behind
 from cachemeter.logs.queries.request_log import request_page
 from cachemeter.logs.queries.series import timeseries
 from cachemeter.logs.store import LogStore
-from cachemeter.reports.log_requests import request_table
+from cachemeter.reports.logs.requests import request_table
 from tests.logs.tables import RATES, logs_of, row
 
 VIEWS = ["Overview", "Explore", "Requests", "Latency", "Reliability"]

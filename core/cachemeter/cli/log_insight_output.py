@@ -19,7 +19,7 @@ _WRAP = textwrap.TextWrapper(100, "   ", "   ", break_on_hyphens=False)
 
 
 def print_misses(misses: "Misses", _: "Selection") -> None:
-    from cachemeter.reports.misses.tables import basis, cause_table
+    from cachemeter.reports.logs.miss_tables import basis, cause_table
 
     say(misses.headline())
     if misses.causes:
@@ -34,7 +34,7 @@ def print_misses(misses: "Misses", _: "Selection") -> None:
 
 
 def print_missed(missed: "Rows", selection: "Selection") -> None:
-    from cachemeter.reports.misses.tables import missed_table
+    from cachemeter.reports.logs.miss_tables import missed_table
 
     if not missed.rows:
         say(*selection.profile.lacks("conversation_id") or ["No conversation here has a miss."])
@@ -44,7 +44,7 @@ def print_missed(missed: "Rows", selection: "Selection") -> None:
 
 
 def print_timeline(timeline: "Rows", _: "Selection") -> None:
-    from cachemeter.reports.misses.tables import timeline_table
+    from cachemeter.reports.logs.miss_tables import timeline_table
 
     print_log_table(timeline_table(timeline), gap=False)
     if timeline.total > len(timeline.rows):
@@ -60,7 +60,7 @@ def print_sql(result: "SqlResult", _: "Selection") -> None:
 
 
 def print_repricing(repricing: "Repricing", _: "Selection") -> None:
-    from cachemeter.reports.misses.tables import reprice_table
+    from cachemeter.reports.logs.miss_tables import reprice_table
 
     say(repricing.headline())
     if repricing.lines:

@@ -156,7 +156,7 @@ def report(
     json: JsonFlag = False,
 ) -> None:
     """Write the overview and findings as one HTML file, with no prompt text in it."""
-    from cachemeter.reports.misses.report import selection_report
+    from cachemeter.reports.logs.report import selection_report
 
     output = output or "cachemeter-report.html"
     # A slip such as `-o logs.jsonl` must not replace a log.

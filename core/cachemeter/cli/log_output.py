@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from cachemeter.logs.queries.selection import Selection
     from cachemeter.logs.queries.series import Series
     from cachemeter.logs.queries.summary import Summary
-    from cachemeter.reports.log_tables import Table
+    from cachemeter.reports.logs.tables import Table
 
 Result = TypeVar("Result", bound=Any)
 OutputOption = Annotated[
@@ -68,7 +68,7 @@ def note(line: str) -> None:
 
 
 def print_summary(summary: "Summary", _: "Selection") -> None:
-    from cachemeter.reports import log_tables as tables
+    from cachemeter.reports.logs import tables
 
     _print_pairs(tables.summary_lines(summary))
     if summary.by:
@@ -99,7 +99,7 @@ def print_overview(overview: "Overview", drivers: "Drivers", selection: "Selecti
 
 
 def print_series(series: "Series", selection: "Selection") -> None:
-    from cachemeter.reports import log_tables as tables
+    from cachemeter.reports.logs import tables
 
     columns = [series.metric.column, *(dimension.column for dimension in series.dimensions)]
     print_log_table(tables.series_table(series), gap=False)
@@ -107,14 +107,14 @@ def print_series(series: "Series", selection: "Selection") -> None:
 
 
 def print_requests(page: "RequestPage", selection: "Selection") -> None:
-    from cachemeter.reports.log_requests import request_table
+    from cachemeter.reports.logs.requests import request_table
 
     print_log_table(request_table(page, selection), gap=False)
     say("", page.describe())
 
 
 def print_request(page: "RequestPage", selection: "Selection") -> None:
-    from cachemeter.reports.log_requests import describe_request
+    from cachemeter.reports.logs.requests import describe_request
 
     for heading, lines in describe_request(page.rows[0], selection).items():
         say(heading)
@@ -123,7 +123,7 @@ def print_request(page: "RequestPage", selection: "Selection") -> None:
 
 def print_latency(latency: "Latency", selection: "Selection") -> None:
     from cachemeter.logs.queries.latency import MEASURES
-    from cachemeter.reports import log_tables as tables
+    from cachemeter.reports.logs import tables
 
     if not latency.groups:
         say(*selection.profile.lacks("total_ms", "ttft_ms") or ["No timed requests match."])
@@ -138,7 +138,7 @@ def print_latency(latency: "Latency", selection: "Selection") -> None:
 
 
 def print_reliability(found: "Reliability", selection: "Selection") -> None:
-    from cachemeter.reports import log_tables as tables
+    from cachemeter.reports.logs import tables
 
     say(found.headline())
     if found.errors:
@@ -167,7 +167,7 @@ def print_notes(notes: Sequence[str]) -> None:
 
 
 def _write(table: "pd.DataFrame", path: Path) -> None:
-    from cachemeter.reports.log_tables import for_download
+    from cachemeter.reports.logs.tables import for_download
     from cachemeter.reports.spreadsheets import csv_bytes, xlsx_bytes
 
     kind = path.suffix.lower()

@@ -6,7 +6,7 @@ from cachemeter.common.formatting import money
 from cachemeter.logs.queries.overview import signed
 from cachemeter.logs.reconciliation.causes import LABELS
 from cachemeter.logs.reconciliation.result import GROUPINGS, Reconciliation
-from cachemeter.reports.log_tables import Column, Table
+from cachemeter.reports.logs.tables import Column, Table
 
 
 def cause_lines(found: Reconciliation) -> list[tuple[str, str, str]]:

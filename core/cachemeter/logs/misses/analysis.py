@@ -18,7 +18,7 @@ from cachemeter.logs.misses.findings import (
     with_changes,
 )
 from cachemeter.logs.misses.results import Finding, Loss, Misses, Route
-from cachemeter.logs.misses.standing import standing_faults
+from cachemeter.logs.misses.standing import LEAST_REQUESTS, standing_faults
 from cachemeter.logs.misses.tables import ensure_tables
 from cachemeter.logs.misses.terms import REPORTS_CACHE
 from cachemeter.logs.queries.selection import Selection
@@ -128,9 +128,9 @@ def _notes(
     if any(loss.unpriced_tokens for loss in causes.values()):
         yield "Some models have no known cache prices. A rate card turns their tokens into dollars."
     if reporting and threaded < reporting:
-        rows = (
-            "Rows with no conversation id" if threaded else "No row has a conversation id, so all"
+        yield (
+            "Requests with no conversation id are judged from the totals of each key and model, "
+            f"where there are {LEAST_REQUESTS} or more."
         )
-        yield f"{rows} are judged from the totals of each key and model."
     if findings > MOST_FINDINGS:
         yield f"These are the top {MOST_FINDINGS} of {findings:,} findings. The causes cover all."

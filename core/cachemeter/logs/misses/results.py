@@ -153,16 +153,8 @@ class Misses:
         import pandas as pd
 
         rows = [
-            (
-                c.value,
-                x.requests,
-                x.missed_tokens,
-                x.cost_usd,
-                x.unpriced_tokens,
-                c.inferred,
-                c.at_most,
-            )
-            for c, x in self.causes.items()
+            _cause_fields(cause, loss) | {"cost_usd": loss.cost_usd}
+            for cause, loss in self.causes.items()
         ]
         names = "cause requests missed_tokens cost_usd unpriced_tokens inferred at_most"
         table = pd.DataFrame(rows, columns=names.split())

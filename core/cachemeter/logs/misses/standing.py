@@ -12,7 +12,7 @@ from cachemeter.logs.misses.spans import Span, with_spans
 from cachemeter.logs.misses.terms import REPORTS_CACHE, REQUESTS, RULE_NAME, WRITTEN, billed
 from cachemeter.logs.queries.selection import Selection
 
-_LEAST_REQUESTS = 10
+LEAST_REQUESTS = 10
 _NEXT_TO_NOTHING = 0.01
 _LONG_TOKENS = 2_048
 _LARGEST_KNOWN_MINIMUM = 4_096
@@ -73,7 +73,7 @@ def standing_faults(selection: Selection, drops: Sequence[Span]) -> Iterator[Fau
                sum(ceiling_usd) FILTER (could_hit) AS ceiling_usd,
                sum(input_tokens - read) FILTER (could_hit AND input_rate IS NULL) AS unpriced_long
         FROM priced GROUP BY key_id, model
-        HAVING greatest(least_writers, long_requests) >= {_LEAST_REQUESTS} AND (
+        HAVING greatest(least_writers, long_requests) >= {LEAST_REQUESTS} AND (
             sum(net_loss_usd) > 0
             OR sum(read) < {_NEXT_TO_NOTHING} * greatest(sum(written), long_tokens)
         )
@@ -89,7 +89,7 @@ def _wasted_writes(totals: dict[str, Any]) -> Fault | None:
     """The cost is what turning the cache off would save: write premiums less read discounts."""
     read, written = totals["read"], totals["written"]
     usd, unpriced = totals["net_loss_usd"] or 0.0, totals["unpriced_writes"] or 0
-    if (totals["least_writers"] or 0) < _LEAST_REQUESTS:
+    if (totals["least_writers"] or 0) < LEAST_REQUESTS:
         return None
     route = Route(totals["key_id"], totals["model"])
     figures = {"hit_rate": read / totals["input"], "written_tokens": written}
@@ -108,7 +108,7 @@ def _wasted_writes(totals: dict[str, Any]) -> Fault | None:
 
 def _never_hit(totals: dict[str, Any]) -> Fault | None:
     requests, tokens = totals["long_requests"] or 0, totals["long_tokens"]
-    if requests < _LEAST_REQUESTS or totals["read"] >= _NEXT_TO_NOTHING * tokens:
+    if requests < LEAST_REQUESTS or totals["read"] >= _NEXT_TO_NOTHING * tokens:
         return None
     loss = Loss(requests, tokens, totals["ceiling_usd"] or 0.0, totals["unpriced_long"] or 0)
     figures = {"hit_rate": totals["read"] / totals["input"], "mean_input_tokens": tokens / requests}

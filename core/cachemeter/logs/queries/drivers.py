@@ -7,9 +7,10 @@ from typing import Any
 from cachemeter.common.formatting import money
 from cachemeter.logs.queries.clock import in_words
 from cachemeter.logs.queries.comparison import comparable_window
+from cachemeter.logs.queries.dimensions import TAG_PREFIX
 from cachemeter.logs.queries.drill import span_of
 from cachemeter.logs.queries.filters import FilterOptions, Filters
-from cachemeter.logs.queries.movers import Mover, describe_movers, find_movers
+from cachemeter.logs.queries.movers import OWNERS, Mover, describe_movers, find_movers
 from cachemeter.logs.queries.overview import main_cause
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.series import timeseries
@@ -17,6 +18,7 @@ from cachemeter.logs.queries.spend_change import SpendChange, split_change
 from cachemeter.logs.queries.window import Window
 
 _FEWEST_BUCKETS = 5
+_MOST_TAGS = 4
 # Against the upper quartile, so that working days among quiet ones are no spike.
 _TIMES_A_BUSY_BUCKET = 2
 
@@ -107,5 +109,7 @@ def _highest_spike(selection: Selection, currency: str) -> Spike | None:
     changes = split_change(selection.during(baseline), selection.during(window))
     change = next(change for change in changes if change.currency == currency)
     usual = median(busy) * (last - first + 1)
-    movers = find_movers(selection, baseline, window, currency)
+    # A spike has few enough rows to look at conversations and tags too.
+    tags = [TAG_PREFIX + tag for tag in selection.profile.tags if tag.isprintable()][:_MOST_TAGS]
+    movers = find_movers(selection, baseline, window, currency, ("conversation", *OWNERS, *tags))
     return Spike(window, filters, usual, baseline, change, movers)

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from cachemeter.logs.queries.dimensions import TAG_PREFIX, Dimension, Member, available_dimensions
+from cachemeter.logs.queries.dimensions import TAG_PREFIX, Dimension, Member, find_dimensions
 from cachemeter.logs.queries.overview import signed
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.window import Window
 
-_OWNERS = ("key", "user", "conversation", "model", "project", "client")
-_MOST_TAGS = 4
+OWNERS = ("key", "user", "model", "project", "client")
 _MOST_MOVERS = 2
 # A longer tag may be a piece of a prompt, which a report must not hold.
 _LONGEST_TAG = 40
@@ -34,11 +33,11 @@ class Mover:
         return {"by": self.dimension.name, **group, "change": {self.currency: self.change}}
 
 
-def find_movers(selection: Selection, earlier: Window, later: Window, currency: str) -> list[Mover]:
-    """Each holds over half of the change. Their dimensions differ, so they overlap."""
-    present = available_dimensions(selection.profile)
-    tags = [name for name in present if name.startswith(TAG_PREFIX)][:_MOST_TAGS]
-    dimensions = [present[name] for name in (*_OWNERS, *tags) if name in present]
+def find_movers(
+    selection: Selection, earlier: Window, later: Window, currency: str, by: Sequence[str] = OWNERS
+) -> list[Mover]:
+    """Each holds half of the change or more. Their dimensions differ, so they overlap."""
+    dimensions = [each for each in find_dimensions(by, "by") if selection.profile.has(each.column)]
     if not dimensions:
         return []
     extent = selection.profile.extent
@@ -75,7 +74,7 @@ def find_movers(selection: Selection, earlier: Window, later: Window, currency: 
     movers: dict[Dimension, Mover] = {}
     for row in rows:
         dimension = dimensions[row["which"]]
-        if dimension.name in _OWNERS or len(row["value"]) <= _LONGEST_TAG:
+        if dimension.column != "metadata" or len(row["value"]) <= _LONGEST_TAG:
             member = dimension.member(row["value"], selection.profile)
             movers.setdefault(dimension, Mover(dimension, member, row["change"], currency))
     return list(movers.values())[:_MOST_MOVERS]

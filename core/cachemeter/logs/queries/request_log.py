@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from cachemeter.common.errors import InputError, quoted
-from cachemeter.logs.queries.clock import HOUR, in_zone
+from cachemeter.logs.queries.clock import TICK, in_zone
 from cachemeter.logs.queries.filters import whole_number
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.window import Window
@@ -81,21 +81,22 @@ def request_page(
     skip = whole_number(offset, "offset", 0, 10**15)
     if order not in ORDERS:
         raise InputError(f"`order` is one of {', '.join(ORDERS)}, not {quoted(order)}.")
-    if order == "newest" and skip >= _DEEP_OFFSET:
-        total, nearby, bounds, passed = _hours_around(selection, skip, size)
-    else:
-        total, nearby, bounds, passed = count_rows(selection), "true", {}, 0
+    total = count_rows(selection)
+    if skip >= total:
+        return RequestPage(total, size, skip, [], selection.window)
+    before, passed = _time_before(selection, skip) if order == "newest" else (None, 0)
+    older = "timestamp < $before OR timestamp IS NULL" if passed else "true"
     first = ORDERS[order].format(currency=selection.currency_sql, cost=selection.cost_sql)
     ordering = f"{first}, row_id {'' if order == 'oldest' else 'DESC'}"
     # Sort ids alone, and fetch the wide rows of just this page.
     page = f"""
         SELECT * FROM requests WHERE row_id IN (
-            SELECT row_id FROM requests WHERE {selection.where} AND ({nearby})
+            SELECT row_id FROM requests WHERE {selection.where} AND ({older})
             ORDER BY {ordering} LIMIT {size} OFFSET {skip - passed}
         )
         ORDER BY {ordering}
     """
-    rows = selection.records(page, bounds) if skip < total else []
+    rows = selection.records(page, {"before": before})
     return RequestPage(total, size, skip, rows, selection.window)
 
 
@@ -111,32 +112,29 @@ def find_request(selection: Selection, request_id: str) -> Row:
     raise InputError(f"No request has the id {quoted(request_id)}.")
 
 
-def _hours_around(
-    selection: Selection, skip: int, size: int
-) -> tuple[int, str, dict[str, object], int]:
-    """Counting rows by hour finds a deep page without sorting everything before it.
+def _time_before(selection: Selection, skip: int) -> tuple[datetime | None, int]:
+    """A time just newer than a deep page, and how many rows it passes over.
 
-    Gives the total, a condition with its parameters, and how many newer rows that leaves out.
+    Halving the time by counting rows is far quicker than sorting everything before the page.
     """
-    hours = selection.records(
-        f"""
-        SELECT date_trunc('hour', timestamp) AS hour, count(*) AS size
-        FROM requests WHERE {selection.where} GROUP BY 1 ORDER BY 1 DESC
-        """
-    )
-    total = passed = 0
-    wanted = []
-    for hour in hours:
-        if total + hour["size"] <= skip:
-            passed += hour["size"]
-        elif total < skip + size:
-            wanted.append(hour["hour"])
-        total += hour["size"]
-    dated = [hour for hour in wanted if hour]
-    tests = ["timestamp >= $from_hour AND timestamp < $until_hour"] if dated else []
-    tests += ["timestamp IS NULL"] if None in wanted else []
-    bounds = {"from_hour": dated[-1], "until_hour": dated[0] + HOUR} if dated else {}
-    return total, " OR ".join(tests) or "false", bounds, passed
+    extent = selection.profile.extent
+    if extent is None:
+        return None, 0
+    low, high, passed = extent.oldest - TICK, extent.end, 0
+    while skip - passed >= _DEEP_OFFSET and high - low > TICK:
+        middle = low + (high - low) // 2
+        [newer] = selection.records(
+            f"""
+            SELECT count(*) AS size FROM requests
+            WHERE {selection.where} AND timestamp >= $middle AND timestamp < $high
+            """,
+            {"middle": middle, "high": high},
+        )
+        if passed + newer["size"] <= skip:
+            high, passed = middle, passed + newer["size"]
+        else:
+            low = middle
+    return high, passed
 
 
 def _full_row(row: Row) -> Row:
@@ -149,8 +147,13 @@ def tags_of(row: Row) -> dict[str, Any] | None:
     return tags if isinstance(tags, dict) else None
 
 
+def written_tokens(row: Row) -> int | None:
+    """Of either lifetime."""
+    written = [row["cache_write_tokens"], row["cache_write_long_tokens"]]
+    return None if written == [None, None] else sum(filter(None, written))
+
+
 def _gateway_row(row: Row) -> Row:
-    written = [row[name] for name in ("cache_write_tokens", "cache_write_long_tokens")]
     return {
         "req_id": row["request_id"],
         "timestamp": _stamp(row["timestamp"]),
@@ -166,9 +169,7 @@ def _gateway_row(row: Row) -> Row:
             },
             "prompt_tokens": row["input_tokens"],
             "tokens_generated": row["output_tokens"],
-            "cache_creation_input_tokens": (
-                None if written == [None, None] else sum(filter(None, written))
-            ),
+            "cache_creation_input_tokens": written_tokens(row),
             "cache_read_input_tokens": row["cache_read_tokens"],
             "total_tokens": row["total_tokens"],
             "tokens_estimated": bool(row["tokens_estimated"]),

@@ -1,19 +1,16 @@
 """A selection's volume, sizes, hit rate and prices, as the inputs of an estimate."""
 
-from decimal import Decimal
-from math import isclose
 from typing import Any
 
 from pydantic.alias_generators import to_camel
 
-from cachemeter.common.errors import InputError, UnpricedError
+from cachemeter.common.errors import InputError
 from cachemeter.estimates.measured import MeasuredWorkload
 from cachemeter.estimates.plan import VERSION
 from cachemeter.logs.queries.comparison import months_in
 from cachemeter.logs.queries.metrics import METRICS, mean_rate, measured, ratio
 from cachemeter.logs.queries.selection import Selection
-from cachemeter.pricing.model import Model
-from cachemeter.pricing.own_rates import OwnRates
+from cachemeter.pricing.own_rates import rates_unless_listed
 
 # With the rest, and each with and without a cache, that is the 20 workloads a scenario holds.
 _MOST_MODELS = 9
@@ -94,8 +91,6 @@ def _workload(selection: Selection, row: dict[str, Any], scenario: str) -> Measu
     model = selection.store.book.find(row["model_id"]) if row["model_id"] else None
     lifetime = model.rules.long_lifetime_seconds if model and row["writes_long"] else None
     paid = {name: row[name] for name in _RATES if row[name] is not None}
-    own = {f"{name}_per_million": Decimal(f"{rate:.10g}") for name, rate in paid.items()}
-    is_listed = model and _lists(model, paid, row["input_size"], is_long=bool(lifetime))
     name = row["model_id"] or ("Other models" if row["has_rates"] else "Requests with no price")
     caveats = {"no cache reported": not row["caches"], "request size assumed": row["size_assumed"]}
     caveat = ", ".join(text for text, applies in caveats.items() if applies)
@@ -108,17 +103,6 @@ def _workload(selection: Selection, row: dict[str, Any], scenario: str) -> Measu
         cache_hit_rate=row["hit_rate"] or 0,
         cache_write_rate=row["written_share"] or 0,
         cache_ttl_seconds=lifetime,
-        pricing=None if is_listed or not own else OwnRates.check(own),
+        pricing=rates_unless_listed(paid, model, row["input_size"], writes_long=bool(lifetime)),
         scenario=scenario,
     )
-
-
-def _lists(model: Model, paid: dict[str, float], input_tokens: float, is_long: bool) -> bool:
-    """Whether the model's name alone gives these rates today."""
-    try:
-        listed = model.quote(input_tokens=round(input_tokens)).rates.known()
-    except UnpricedError:
-        return False
-    if is_long and "cache_write_long" in listed:
-        listed["cache_write"] = listed["cache_write_long"]
-    return all(name in listed and isclose(listed[name], rate) for name, rate in paid.items())

@@ -11,8 +11,8 @@ from cachemeter.logs.queries.dimensions import Member
 from cachemeter.logs.queries.drill import brushed, rows_behind
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.series import Series, breakdown, timeseries
-from cachemeter.reports import log_charts
-from cachemeter.reports.log_charts import BRUSH, CLICK, COLOURED_GROUPS
+from cachemeter.reports.logs import charts
+from cachemeter.reports.logs.charts import BRUSH, CLICK, COLOURED_GROUPS
 from cachemeter.ui.display import captions, plain
 from cachemeter.ui.logs.parts import Spec, draw, spec_of
 from cachemeter.ui.logs.state import narrow, remembered, weakly
@@ -70,14 +70,14 @@ def _time_specs(selection: Selection, plot: Plot) -> list[tuple[Member | None, S
     series = series_for(selection, plot)
     panels: list[Member | None] = [*series.ranked(1)] if len(plot.by) > 1 else [None]
     height = plot.height if len(panels) == 1 else 290
-    charts = (log_charts.series_chart(series, within, height) for within in panels)
-    specs = (spec_of(log_charts.brushable(chart)) for chart in charts)
+    drawn = (charts.series_chart(series, within, height) for within in panels)
+    specs = (spec_of(charts.brushable(chart)) for chart in drawn)
     return list(zip(panels, specs, strict=True)) if series.points else []
 
 
 def _bar_spec(selection: Selection, plot: Plot) -> Spec:
     colours = series_for(selection, plot).ranked(0) if selection.profile.extent else []
-    return spec_of(log_charts.breakdown_chart(bars_for(selection, plot), colours))
+    return spec_of(charts.breakdown_chart(bars_for(selection, plot), colours))
 
 
 def _draw(
@@ -93,7 +93,7 @@ def _follow_gesture(key: str, series: Series, fetch: Callable[[], Selection]) ->
     selection = fetch()
     chosen: dict[str, Any] = st.session_state[key]["selection"]
     if span := (chosen.get(BRUSH) or {}).get("start"):
-        filters = brushed(selection, series, *map(log_charts.wall_time, sorted(span)))
+        filters = brushed(selection, series, *map(charts.wall_time, sorted(span)))
     elif clicked := chosen.get(CLICK):
         filters = rows_behind(selection, series, series.points[clicked[0]["index"]])
     else:

@@ -7,15 +7,16 @@ import streamlit as st
 from cachemeter.common.formatting import counted
 from cachemeter.logs.misses.conversations import Rows, missed_list, timeline, worst_conversations
 from cachemeter.logs.queries.selection import Selection
-from cachemeter.reports.misses.charts import timeline_chart
-from cachemeter.reports.misses.tables import missed_table, thread_label, timeline_table
+from cachemeter.reports.logs.miss_charts import timeline_chart
+from cachemeter.reports.logs.miss_tables import missed_table, thread_label, timeline_table
+from cachemeter.ui.charts import show_chart
 from cachemeter.ui.logs.miss_actions import (
     WANTED_CONVERSATION,
     offers_why,
     open_in_analyser,
     why_button,
 )
-from cachemeter.ui.logs.parts import draw, needs, show_table
+from cachemeter.ui.logs.parts import needs, show_table
 from cachemeter.ui.logs.state import remembered
 
 _CONVERSATION, _THREAD = "misses_conversation", "misses_thread"
@@ -32,7 +33,7 @@ def show_conversations(selection: Selection) -> None:
         st.info("No request in this selection has a conversation id.", icon=":material/info:")
         return
     drawing = timeline_chart(thread.rows, selection.window.zone)
-    draw(drawing.spec(), drawing.description)
+    show_chart(drawing)
     whole = remembered(timeline, selection, conversation or "")
     cut = f" These are the first {len(whole.rows):,} of {whole.total:,} requests."
     st.caption(

@@ -7,7 +7,7 @@ from cachemeter.logs.queries.intervals import LADDER, find_interval
 from cachemeter.logs.queries.metrics import METRICS
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.series import breakdown
-from cachemeter.reports.log_tables import series_table
+from cachemeter.reports.logs.tables import series_table
 from cachemeter.ui.display import answer
 from cachemeter.ui.logs.charts import Plot, bars_for, by_group, over_time, series_for
 from cachemeter.ui.logs.parts import needs, nothing_matches, show_table

@@ -7,11 +7,12 @@ from cachemeter.logs.misses.evidence import example_row, hit_rate_trend
 from cachemeter.logs.misses.results import Finding
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.reports.drawing import Drawing
-from cachemeter.reports.misses.charts import trend_chart
-from cachemeter.reports.misses.tables import basis
+from cachemeter.reports.logs.miss_charts import trend_chart
+from cachemeter.reports.logs.miss_tables import basis
+from cachemeter.ui.charts import show_chart
 from cachemeter.ui.display import captions, plain
 from cachemeter.ui.logs.miss_actions import open_in_analyser, why_button
-from cachemeter.ui.logs.parts import draw, heading
+from cachemeter.ui.logs.parts import heading
 from cachemeter.ui.logs.state import narrow, open_view, remembered
 
 _ON_THE_OVERVIEW = 3
@@ -65,7 +66,7 @@ def show_finding(selection: Selection, rank: int, *, in_full: bool) -> None:
             open_in_analyser(selection, example_row(selection, finding))
         if in_full and finding.since:
             drawing = remembered(_trend, selection, rank)
-            draw(drawing.spec(), drawing.description)
+            show_chart(drawing)
 
 
 def _finding(selection: Selection, rank: int) -> Finding:

@@ -15,8 +15,8 @@ from cachemeter.logs.queries.latency import (
 from cachemeter.logs.queries.reliability import reliability
 from cachemeter.logs.queries.request_log import count_rows
 from cachemeter.logs.queries.selection import Selection
-from cachemeter.reports.log_charts import latency_chart
-from cachemeter.reports.log_tables import attempt_table, error_table, latency_table
+from cachemeter.reports.logs.charts import latency_chart
+from cachemeter.reports.logs.tables import attempt_table, error_table, latency_table
 from cachemeter.ui.display import answer, captions
 from cachemeter.ui.logs.parts import (
     Spec,

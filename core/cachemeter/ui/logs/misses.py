@@ -4,7 +4,7 @@ import streamlit as st
 
 from cachemeter.logs.misses.analysis import find_misses
 from cachemeter.logs.queries.selection import Selection
-from cachemeter.reports.misses.tables import cause_table
+from cachemeter.reports.logs.miss_tables import cause_table
 from cachemeter.ui.display import answer, captions
 from cachemeter.ui.logs.conversations import show_conversations
 from cachemeter.ui.logs.findings import show_finding

@@ -11,8 +11,8 @@ from cachemeter.logs.queries.overview import Figure, Overview, overview
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.summary import summarise
 from cachemeter.logs.queries.workload import workloads
-from cachemeter.reports.log_charts import spend_change_chart
-from cachemeter.reports.log_tables import summary_table
+from cachemeter.reports.logs.charts import spend_change_chart
+from cachemeter.reports.logs.tables import summary_table
 from cachemeter.ui.display import answer, captions, errors_shown, plain
 from cachemeter.ui.handoff import send_to_estimate
 from cachemeter.ui.logs.charts import Plot, over_time

@@ -8,7 +8,7 @@ import streamlit as st
 
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.table import COLUMNS
-from cachemeter.reports.log_tables import Table
+from cachemeter.reports.logs.tables import Table
 from cachemeter.ui.display import errors_shown, plain
 from cachemeter.ui.downloads import table_downloads
 from cachemeter.ui.logs.state import VIEW

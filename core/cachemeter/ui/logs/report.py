@@ -10,7 +10,7 @@ def report_button(selection: Selection) -> None:
     selected = weakly(selection)
 
     def build() -> str:
-        from cachemeter.reports.misses.report import selection_report
+        from cachemeter.reports.logs.report import selection_report
 
         return selection_report(selected())
 

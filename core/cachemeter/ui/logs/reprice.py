@@ -7,10 +7,11 @@ from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.reprice import busiest_model, reprice
 from cachemeter.pricing.rate_card import RateCard
 from cachemeter.pricing.rate_card_files import MAX_CARD_BYTES, parse_rate_card
-from cachemeter.reports.misses.charts import reprice_chart
-from cachemeter.reports.misses.tables import reprice_table
+from cachemeter.reports.logs.miss_charts import reprice_chart
+from cachemeter.reports.logs.miss_tables import reprice_table
+from cachemeter.ui.charts import show_chart
 from cachemeter.ui.display import answer, captions, plain
-from cachemeter.ui.logs.parts import draw, needs, show_table
+from cachemeter.ui.logs.parts import needs, show_table
 from cachemeter.ui.logs.state import remembered
 from cachemeter.ui.prices import pick_model
 
@@ -48,7 +49,7 @@ def show(selection: Selection) -> None:
     answer(repricing.headline())
     if repricing.lines:
         drawing = reprice_chart(repricing)
-        draw(drawing.spec(), drawing.description)
+        show_chart(drawing)
         show_table(reprice_table(repricing), "repriced")
     captions(repricing.notes)
 

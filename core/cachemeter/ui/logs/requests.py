@@ -13,8 +13,8 @@ from cachemeter.logs.queries.request_log import (
     request_page,
 )
 from cachemeter.logs.queries.selection import Selection
-from cachemeter.reports.log_requests import describe_request, request_table
-from cachemeter.reports.log_tables import for_download
+from cachemeter.reports.logs.requests import describe_request, request_table
+from cachemeter.reports.logs.tables import for_download
 from cachemeter.ui.downloads import table_downloads
 from cachemeter.ui.logs.miss_actions import request_actions
 from cachemeter.ui.logs.parts import nothing_matches

@@ -14,7 +14,8 @@ from cachemeter.logs.queries.overview import signed
 from cachemeter.logs.queries.series import Series
 from cachemeter.logs.queries.spend_change import CAUSES, SpendChange
 from cachemeter.reports import theme
-from cachemeter.reports.log_tables import bucket_label
+from cachemeter.reports.drawing import tooltips
+from cachemeter.reports.logs.tables import bucket_label
 
 # Yellow is too faint on white, and grey is for the others.
 _PALETTE = [colour for colour in theme.SERIES_COLOURS if colour not in (theme.YELLOW, theme.GREY)]
@@ -36,7 +37,7 @@ def series_chart(series: Series, within: Member | None = None, height: int = 280
     for index, point in enumerate(series.points):
         if point.bucket and (within is None or point.members[1] == within):
             wall = point.bucket.replace(tzinfo=None)
-            start, end = _milliseconds(wall), _milliseconds(interval.after(wall))
+            start, end = milliseconds(wall), milliseconds(interval.after(wall))
             gap = (end - start) * 0.06 if metric.additive else 0
             row = _row(index, point, metric) | {"start": start + gap, "end": end - gap}
             row["when"] = bucket_label(point.bucket, series)
@@ -44,12 +45,11 @@ def series_chart(series: Series, within: Member | None = None, height: int = 280
                 row |= {"group": names[point.members[0]], "order": order[point.members[0]]}
             rows.append(row)
 
-    time_axis = alt.Axis(format=_TIME_FORMATS, grid=False, tickCount=8, labelOverlap=True)
     title = f"Time ({series.window.zone.key}), by {interval.describe()}"
     encoding: dict[str, Any] = {
-        "x": alt.X("start:T", title=title, scale=alt.Scale(type="utc"), axis=time_axis),
+        "x": time_axis("start", title),
         "y": alt.Y("value:Q", title=_title(series), axis=_value_axis(metric)),
-        "tooltip": _tooltip(when="Time", **({"group": "Group"} if names else {}), shown="Value"),
+        "tooltip": tooltips(when="Time", **({"group": "Group"} if names else {}), shown="Value"),
         "color": _colour("group", names) if names else alt.value(theme.BLUE),
     }
     if metric.additive:
@@ -88,7 +88,7 @@ def breakdown_chart(series: Series, colours: Sequence[Member] = ()) -> alt.TopLe
             x=alt.X(**axis),
             y=y,
             color=_colour("part", parts),
-            tooltip=_tooltip(group="Group", part="Part", shown="Value"),
+            tooltip=tooltips(group="Group", part="Part", shown="Value"),
             **({} if metric.additive else side_by_side),
         )
         return _clickable(chart)
@@ -103,7 +103,7 @@ def breakdown_chart(series: Series, colours: Sequence[Member] = ()) -> alt.TopLe
     )
     # The whole row takes the click, since a bar can be too short to hit.
     targets = base.mark_rect(opacity=0, cursor="pointer").encode(
-        tooltip=_tooltip(group="Group", shown="Value")
+        tooltip=tooltips(group="Group", shown="Value")
     )
     labels = _bar_labels(base).encode(color=alt.value(theme.GREY))
     return alt.LayerChart(layer=[bars, labels, _clickable(targets)])
@@ -122,8 +122,14 @@ def brushable(chart: alt.Chart) -> alt.Chart:
     )
 
 
-def wall_time(milliseconds: float) -> datetime:
-    return datetime.fromtimestamp(milliseconds / 1000, UTC).replace(tzinfo=None)
+def time_axis(field: str, title: str) -> alt.X:
+    """For a field that holds `milliseconds`."""
+    axis = alt.Axis(format=_TIME_FORMATS, grid=False, tickCount=8, labelOverlap=True)
+    return alt.X(f"{field}:T", title=title, scale=alt.Scale(type="utc"), axis=axis)
+
+
+def wall_time(position: float) -> datetime:
+    return datetime.fromtimestamp(position / 1000, UTC).replace(tzinfo=None)
 
 
 def spend_change_chart(change: SpendChange, height: int = 240) -> alt.LayerChart:
@@ -142,7 +148,7 @@ def spend_change_chart(change: SpendChange, height: int = 240) -> alt.LayerChart
     base = _chart(rows, height).encode(
         y=_categories("cause", list(CAUSES.values())),
         color=alt.Color("colour:N", scale=None),
-        tooltip=_tooltip(cause="Cause", shown="Change"),
+        tooltip=tooltips(cause="Cause", shown="Change"),
     )
     bars = base.mark_bar().encode(
         x=alt.X(
@@ -174,7 +180,7 @@ def latency_chart(latency: Latency, measure: str, most_groups: int = 12) -> alt.
     dots = base.mark_point(filled=True, size=90, opacity=1).encode(
         color=alt.Color("percentile:N", scale=colours, legend=legend),
         shape=alt.Shape("percentile:N", scale={"domain": list(PERCENTILES)}, legend=legend),
-        tooltip=_tooltip(group="Group", percentile="Percentile", shown="Value"),
+        tooltip=tooltips(group="Group", percentile="Percentile", shown="Value"),
     )
     lines = base.mark_line(color=theme.GREY, strokeWidth=1).encode(detail="group:N")
     return alt.LayerChart(layer=[lines, dots])
@@ -209,7 +215,7 @@ def _row(index: int, point: Point, metric: Metric) -> dict[str, Any]:
     return {"index": index, "value": point.value, "shown": metric.show(point.value, point.currency)}
 
 
-def _milliseconds(wall: datetime) -> float:
+def milliseconds(wall: datetime) -> float:
     """Drawn on a UTC scale, so that the browser's own zone moves nothing."""
     return wall.replace(tzinfo=UTC).timestamp() * 1000
 
@@ -253,7 +259,3 @@ def _value_axis(metric: Metric) -> alt.Axis:
     formats = {"share": "~%", "tokens": "~s"}
     steps: dict[str, Any] = {"tickMinStep": 1} if metric.unit in ("requests", "tokens") else {}
     return alt.Axis(format=formats.get(metric.unit, ",~r"), tickCount=5, **steps)
-
-
-def _tooltip(**titles: str) -> list[alt.Tooltip]:
-    return [alt.Tooltip(f"{field}:N", title=title) for field, title in titles.items()]

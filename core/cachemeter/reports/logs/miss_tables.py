@@ -1,7 +1,6 @@
 """Misses and repriced bills as people read them, on the page, on a terminal and in a report."""
 
 from datetime import datetime
-from typing import Any
 from zoneinfo import ZoneInfo
 
 from cachemeter.common.formatting import count, duration, money
@@ -10,10 +9,9 @@ from cachemeter.logs.misses.conversations import Rows
 from cachemeter.logs.misses.results import Misses
 from cachemeter.logs.queries.clock import to_wall
 from cachemeter.logs.queries.overview import signed
+from cachemeter.logs.queries.request_log import Row, written_tokens
 from cachemeter.logs.reprice import Repricing
-from cachemeter.reports.log_tables import Column, Table
-
-Row = dict[str, Any]
+from cachemeter.reports.logs.tables import Column, Table
 
 
 def basis(cause: Cause) -> str:
@@ -50,9 +48,6 @@ def missed_table(missed: Rows) -> Table:
 def timeline_table(timeline: Rows) -> Table:
     turns, zone = timeline.rows, timeline.window.zone
     threads = [thread_label(turn["thread_id"]) for turn in turns]
-    written = [
-        [turn[name] for name in ("cache_write_tokens", "cache_write_long_tokens")] for turn in turns
-    ]
     cause, *figures = _miss_columns(turns)
     return Table(
         [
@@ -61,11 +56,7 @@ def timeline_table(timeline: Rows) -> Table:
             cause,
             Column("Turn", [turn["turn"] for turn in turns], count),
             Column("Read", [turn["cache_read_tokens"] for turn in turns], count),
-            Column(
-                "Written",
-                [None if w == [None] * 2 else sum(filter(None, w)) for w in written],
-                count,
-            ),
+            Column("Written", list(map(written_tokens, turns)), count),
             Column("Uncached", [turn["uncached_tokens"] for turn in turns], count),
             *figures,
         ],

@@ -1,6 +1,6 @@
 """A route's hit rate, a conversation's turns and a repriced bill."""
 
-from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -14,8 +14,9 @@ from cachemeter.logs.reprice import Repricing
 from cachemeter.pricing.rates import TokenClass
 from cachemeter.reports import theme
 from cachemeter.reports.drawing import LEGEND, Drawing, rows_named, tooltips
-from cachemeter.reports.log_tables import bucket_label
-from cachemeter.reports.misses.tables import wall_clock
+from cachemeter.reports.logs.charts import milliseconds, time_axis
+from cachemeter.reports.logs.miss_tables import wall_clock
+from cachemeter.reports.logs.tables import bucket_label
 
 # In the order that they lie in a prompt.
 _CLASSES = {
@@ -35,7 +36,7 @@ def trend_chart(series: Series, finding: Finding) -> Drawing:
     points: list[dict[str, Any]] = [
         {
             # A rate belongs to the middle of its interval.
-            "time": _milliseconds(point.bucket) + half_interval,
+            "time": milliseconds(point.bucket) + half_interval,
             "rate": point.value,
             "when": bucket_label(point.bucket, series),
             "shown": percent(point.value),
@@ -45,32 +46,22 @@ def trend_chart(series: Series, finding: Finding) -> Drawing:
     ]
     drop = []
     if finding.since and points:
-        start = _milliseconds(finding.since)
+        start = milliseconds(finding.since)
         last = max(start, *(point["time"] for point in points))
         drop = [
             {
                 "start": start,
-                "end": min(last, _milliseconds(finding.until)) if finding.until else last,
+                "end": min(last, milliseconds(finding.until)) if finding.until else last,
             }
         ]
-    levels = {"hit_rate_before": "Earlier rate", "break_even_hit_rate": "Break-even"}
-    level = [
-        {"rate": rate, "label": f"{label}: {percent(rate, 0)}"}
-        for name, label in levels.items()
-        if (rate := finding.figures.get(name))
-    ]
+    before = finding.figures["hit_rate_before"]
+    level = [{"rate": before, "label": f"Earlier rate: {percent(before, 0)}"}]
     datasets: dict[str, Any] = {"points": points, "drop": drop, "level": level}
     return Drawing(_trend_layout, series.window.zone.key, datasets, f"Hit rate. {finding.title}")
 
 
 def _trend_layout(zone: str) -> alt.LayerChart:
-    days = dict.fromkeys(("date", "week", "month", "quarter"), "%-d %b")
-    formats = days | dict.fromkeys(("hours", "minutes"), "%H:%M")
-    axis = alt.Axis(format=formats, grid=False, tickCount=8, labelOverlap=True)
-
-    def x(field: str) -> alt.X:
-        return alt.X(f"{field}:T", title=f"Time ({zone})", scale=alt.Scale(type="utc"), axis=axis)
-
+    x = partial(time_axis, title=f"Time ({zone})")
     y = alt.Y("rate:Q", title="Cache hit rate").scale(domain=[0, 1]).axis(format="%", tickCount=5)
     drop, level = rows_named("drop").encode(x=x("start")), rows_named("level").encode(y=y)
     line = rows_named("points").mark_line(
@@ -188,12 +179,7 @@ def reprice_chart(repricing: Repricing) -> Drawing:
 
 def _reprice_layout(currency: str) -> alt.Chart:
     colours = alt.Scale(domain=list(_SIDES), range=list(_SIDES.values()))
-    axis = alt.Axis(
-        title=None,
-        labelLimit=260,
-        maxExtent=280,
-        labelOverlap=False,
-    )
+    axis = alt.Axis(title=None, labelLimit=260, maxExtent=280, labelOverlap=False)
     chart: alt.Chart = (
         rows_named("bars")
         .mark_bar()
@@ -207,8 +193,3 @@ def _reprice_layout(currency: str) -> alt.Chart:
         .properties(height=alt.Step(16))
     )
     return chart
-
-
-def _milliseconds(moment: datetime) -> float:
-    """The wall time on a UTC scale, so that the browser's own zone moves nothing."""
-    return moment.replace(tzinfo=UTC).timestamp() * 1000

@@ -10,7 +10,7 @@ from cachemeter.logs.queries.dimensions import DIMENSIONS
 from cachemeter.logs.queries.metrics import show
 from cachemeter.logs.queries.request_log import RequestPage, Row, local_time, tags_of
 from cachemeter.logs.queries.selection import Selection
-from cachemeter.reports.log_tables import Column, Table
+from cachemeter.reports.logs.tables import Column, Table
 
 _NOT_RECORDED = "not recorded"
 _ms = partial(show, unit="ms")

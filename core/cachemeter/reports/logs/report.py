@@ -18,10 +18,10 @@ from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.series import timeseries
 from cachemeter.logs.queries.summary import summarise
 from cachemeter.reports.html import Block, Figures, Heading, Picture, html_report
-from cachemeter.reports.log_charts import COLOURED_GROUPS, series_chart, spend_change_chart
-from cachemeter.reports.log_tables import Table, summary_table
-from cachemeter.reports.misses.charts import trend_chart
-from cachemeter.reports.misses.tables import basis, cause_table
+from cachemeter.reports.logs.charts import COLOURED_GROUPS, series_chart, spend_change_chart
+from cachemeter.reports.logs.miss_charts import trend_chart
+from cachemeter.reports.logs.miss_tables import basis, cause_table
+from cachemeter.reports.logs.tables import Table, summary_table
 
 _MOST_FINDINGS = 10
 _MOST_MODELS = 15

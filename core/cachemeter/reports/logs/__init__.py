@@ -1,0 +1,1 @@
+"""The charts, tables and report of the logs."""

@@ -1,1 +1,0 @@
-"""Misses, repricing and the log report, as tables, charts and HTML."""
