@@ -64,6 +64,13 @@ class Model:
         """The rates of one request, made at an aware time. Any of them may be unknown."""
         at = at.astimezone(UTC)
         rates = self._tier_rates(at, input_tokens, service.tier)
+        for unit in {line.unit for line in self.card_lines if line.unit}:
+            lines = (
+                self._card_line(at.date(), input_tokens, t, unit)
+                for t in (service.tier, "standard")
+            )
+            if (line := next(filter(None, lines), None)) and line.per_unit is not None:
+                rates = rates.overlaid(Rates(usd_per_unit={unit: line.per_unit}))
         rules = self.rules
         if rates.input is not None:
             multipliers = {
@@ -136,11 +143,13 @@ class Model:
             }
         )
 
-    def _card_line(self, day: date, input_tokens: int, tier: str) -> CardRate | None:
+    def _card_line(
+        self, day: date, input_tokens: int, tier: str, unit: str | None = None
+    ) -> CardRate | None:
         lines = [
             line
             for line in self.card_lines
-            if line.service_tier == tier
+            if (line.service_tier, line.unit) == (tier, unit)
             and (line.effective_from or date.min) <= day
             and (not line.above_input_tokens or input_tokens > line.above_input_tokens)
         ]

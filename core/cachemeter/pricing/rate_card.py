@@ -36,6 +36,9 @@ class CardRate(Checked):
     cache_write_per_million: Price | None = None
     cache_write_long_per_million: Price | None = None
     cache_storage_per_million_hour: Price | None = None
+    unit: str | None = None
+    """Something other than tokens, such as images. Its price has a line of its own."""
+    per_unit: Price | None = None
 
     @property
     def rates(self) -> Rates:
@@ -50,7 +53,13 @@ class CardRate(Checked):
 
     @model_validator(mode="after")
     def _has_a_rate(self) -> Self:
-        if not self.rates.known():
+        if self.unit or self.per_unit is not None:
+            if not self.unit or self.per_unit is None or self.rates.known():
+                raise InputError(
+                    f"A unit's line for {quoted(self.model)} takes `unit` and `per_unit`, "
+                    "and no token rate."
+                )
+        elif not self.rates.known():
             raise InputError(f"The line for {quoted(self.model)} has no rate.")
         return self
 
@@ -68,6 +77,7 @@ class RateCard(Checked):
                 line.effective_from,
                 line.above_input_tokens,
                 line.service_tier,
+                line.unit,
             )
             if key in seen:
                 raise InputError(f"{quoted(line.model)} has two lines for the same date and tier.")

@@ -87,7 +87,7 @@ def _csv_rows(text: str, source: str) -> Iterator[tuple[str, dict[str, str]]]:
         if any(cell.strip() for cell in row[len(header) :]):
             raise InputError(f"{place} has more cells than the header.")
         cells = {
-            name: cell.replace(",", ".") if decimal_comma and "per_million" in name else cell
+            name: cell.replace(",", ".") if decimal_comma and "per_" in name else cell
             for name, cell in zip(header, map(str.strip, row), strict=False)
             if name in named
         }

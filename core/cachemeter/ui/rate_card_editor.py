@@ -33,11 +33,14 @@ _COLUMNS = {
     "effective_from": st.column_config.DateColumn("Effective from", format="YYYY-MM-DD"),
     "above_input_tokens": st.column_config.NumberColumn("Above input tokens", step=1),
     "service_tier": st.column_config.SelectboxColumn("Service", options=SERVICE_TIERS),
+    "unit": st.column_config.TextColumn("Unit", help="Such as images, on a line of its own."),
+    "per_unit": st.column_config.NumberColumn("For one unit", format="$%.6g"),
 }
 _TYPES = dict.fromkeys(_COLUMNS, "float64") | {
     "model": "string",
     "effective_from": "datetime64[s]",
     "service_tier": "string",
+    "unit": "string",
 }
 
 
