@@ -65,7 +65,7 @@ def export(
 
 
 def _print_report(report: "LoadReport") -> None:
-    say(report.sentence, *report.reading_notes, *report.pricing_notes)
+    say(report.sentence, *report.overlap_notes, *report.reading_notes, *report.pricing_notes)
     _table(
         ["File", "Format", "Rows", "Rejected"],
         [[f.file, f.format, count(f.rows_read), count(f.rejected_rows)] for f in report.files],

@@ -50,6 +50,7 @@ def open_logs(
     memory_limit: Annotated[
         str | None, typer.Option(metavar="SIZE", help="Spill to disk past this, such as 4GB.")
     ] = None,
+    labels: bool = True,
 ) -> "Logs":
     from cachemeter.logs.load import load_logs
 
@@ -64,6 +65,7 @@ def open_logs(
             decimal_mark=decimal_mark,
             mapping=mapping,
             memory_limit=memory_limit,
+            labels=labels,
             progress=progress,
         )
 
@@ -75,7 +77,7 @@ def loads_logs(command: Command) -> Command:
     `rate_card` parameter is passed that too.
     """
     first, *own = inspect.signature(command).parameters.values()
-    paths, *shared = inspect.signature(open_logs).parameters.values()
+    paths, *shared, _ = inspect.signature(open_logs).parameters.values()
     if first.default is None:
         help_text = "Logs for the Logs page and the HTTP API."
         argument = typer.Argument(metavar="[LOG_PATH]...", help=help_text)
@@ -85,6 +87,7 @@ def loads_logs(command: Command) -> Command:
     @wraps(command)
     def run(**given: Any) -> None:
         options = {p.name: given[p.name] for p in shared}
+        options["labels"] = not _is_plain_summary(command, given)
         with exit_on_termination():
             logs = open_logs(given["paths"], **options) if given["paths"] else None
             command(logs, **{p.name: given[p.name] for p in own})
@@ -92,6 +95,15 @@ def loads_logs(command: Command) -> Command:
     run.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
     run.__annotations__ = {name: p.annotation for name, p in parameters.items()}
     return run
+
+
+def _is_plain_summary(command: Command, given: dict[str, Any]) -> bool:
+    """Whether the answer cannot depend on a key, project, user or tag."""
+    return (
+        command.__name__ == "summary"
+        and given["by"] in (None, "hour", "day", "week", "month", "model", "provider")
+        and not any(given[name] for name in ("key_id", "project_id", "where"))
+    )
 
 
 def _flag(field: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from cachemeter.common.errors import InputError
 from cachemeter.common.files import StrPath
 from cachemeter.logs.explorer import Logs
-from cachemeter.logs.formats.table import check_fields
+from cachemeter.logs.formats.table import field_named
 from cachemeter.logs.loading.engine import fill
 from cachemeter.logs.loading.files import Sources, find_files
 from cachemeter.logs.loading.options import LoadOptions, load_mapping
@@ -26,6 +26,7 @@ def load_logs(
     decimal_mark: str | None = None,
     mapping: LoadOptions | StrPath | None = None,
     memory_limit: str | None = None,
+    labels: bool = True,
     progress: Progress | None = None,
 ) -> Logs:
     """Load files, folders, globs or open binary files, whatever their format.
@@ -33,6 +34,7 @@ def load_logs(
     `columns` names a table's column for a field, as in {"input_tokens": "Tokens sent"}, and
     `aliases` the model to price a name as. `mapping` is a saved file of such options, which the
     other arguments override. `logs.store.report` says what was read and what was left out.
+    Without `labels`, a load is quicker and has no keys, projects, users, conversations or tags.
     """
     saved = mapping if isinstance(mapping, LoadOptions | None) else load_mapping(mapping)
     given = {
@@ -43,12 +45,13 @@ def load_logs(
         "decimal_mark": decimal_mark,
     }
     options = (saved or LoadOptions()).updated(LoadOptions.check(given))
-    check_fields(options.columns)
+    fields = {field_named(name): column for name, column in options.columns.items()}
+    options = options.model_copy(update={"columns": fields})
     store = LogStore(PriceBook.open(rate_card), memory_limit)
     try:
         with running(store, progress) as runner:
             runner.step("Opening", until=0)
-            fill(store, runner, find_files(paths, store.folder), options)
+            fill(store, runner, find_files(paths, store.folder), options, labels=labels)
     except BaseException as error:
         store.close()
         if isinstance(error, OSError):

@@ -93,6 +93,12 @@ PRICED_COLUMNS = (
     "output_rate",
 )
 
+# Text that says whose a request is. It is half of a row's size, and no total depends on it.
+LABEL_COLUMNS = (
+    *("key_id", "key_name", "project_id", "project_name", "user_id", "client", "metadata"),
+    *("conversation_id", "thread_id", "deployment", "exclusion_reasons"),
+)
+
 # The `billed` table holds the lines of providers' cost exports, apart from the requests.
 BILLED_TYPES = {
     **{

@@ -318,5 +318,5 @@ def test_what_a_gateway_notes_beside_a_response(tmp_path):
 
 def test_ids_that_are_not_unique_do_not_merge_requests(tmp_path):
     local = [chat("chatcmpl-7", created=EPOCH + n, system_fingerprint="fp_ollama") for n in (0, 9)]
-    numbered = [chat(1, created=0)]
-    assert fates(store_of(tmp_path, local, numbered, numbered)) == (4, 0, 0, 0)
+    numbered = [[chat(1, created=0, usage=chat_usage(size))] for size in (900, 800, 800)]
+    assert fates(store_of(tmp_path, local, *numbered)) == (4, 1, 0, 0)

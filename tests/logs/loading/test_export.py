@@ -54,7 +54,7 @@ def test_a_new_alias_prices_its_own_rows_and_leaves_the_rest(tmp_path, store):
 
 
 def test_rows_that_were_not_duplicates_stay_so(tmp_path):
-    paths = [saved(tmp_path, "id,tokens\n1,5\n", name) for name in ("a.csv", "b.csv")]
+    paths = [saved(tmp_path, f"id,tokens\n1,{n}\n", f"{n}.csv") for n in (5, 6)]
     export_logs(load_logs(paths).store, tmp_path / "out.csv")
     assert fates(load_logs(tmp_path / "out.csv").store) == (2, 0, 0, 0)
 

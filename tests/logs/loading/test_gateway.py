@@ -121,11 +121,13 @@ def test_success_follows_status_termination_and_usage(tmp_path):
         gateway_row(3, status=401, metrics=nothing, financials=None, status_detail=None),
         gateway_row(4, metrics=nothing, financials=None),
     ]
-    assert values(load(tmp_path, json_lines(*rows)), "succeeded, termination_reason, cost") == [
+    store = load(tmp_path, json_lines(*rows))
+    assert "1 request ended well but gave no usage (provider_response_error)." in store.report.notes
+    assert values(store, "succeeded, termination_reason, cost") == [
         (True, "success", 0.5),
         (False, "client_disconnect", 0.5),
         (False, None, 0),
-        (False, "provider_response_error", None),
+        (True, "success", None),
     ]
 
 
@@ -181,3 +183,26 @@ def test_a_table_of_gateway_rows_equals_the_json(tmp_path, container):
     everything = "* EXCLUDE (file)"
     expected = values(load(tmp_path, json_lines(*rows)), everything)
     assert values(load_logs(path).store, everything) == expected
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ([], {}),
+        (["--by", "day"], {"by": "day"}),
+        (["--by", "user"], {"by": "user"}),
+        (["--key", "k1"], {"key_id": "k1"}),
+        (["--project", "p1"], {"project_id": "p1"}),
+        (["--where", "user=emp-1"], {"where": {"user": "emp-1"}}),
+    ],
+)
+def test_a_summary_skips_labels_only_where_they_cannot_matter(tmp_path, cli, flags, options):
+    path = saved(tmp_path, json_lines(gateway_row(1), gateway_row(1), gateway_row(2, key=None)))
+    printed = json.loads(cli("logs", "summary", path, "--json", *flags).out)
+    assert printed == load_logs(path).summary(**options).to_dict()
+    assert printed["total_requests"] == (1 if "key_id" in options else 2)
+
+
+def test_many_files_each_keep_their_name(tmp_path):
+    paths = [saved(tmp_path, json_lines(gateway_row(n)), f"{n}.jsonl") for n in range(10)]
+    assert values(load_logs(paths).store, "file, user_id") == [(str(p), "emp-1") for p in paths]

@@ -110,7 +110,8 @@ def test_an_unclosed_quote_loses_only_its_own_line(tmp_path):
 
 
 def test_an_unlabelled_total_is_not_traffic(tmp_path):
-    assert fates(load(tmp_path, CLEAN + ",,,1284,2007,1234.625\n")) == (2, 0, 1, 0)
+    assert fates(load(tmp_path, CLEAN + ",,,1284,2007,1234.625\n")) == (2, 0, 0, 1)
+    assert fates(load(tmp_path, CLEAN + ",,,7,7,7\n")) == (2, 0, 1, 0)
 
 
 def test_a_name_that_starts_with_total_is_traffic(tmp_path):
@@ -219,3 +220,40 @@ def test_the_azure_trace(public_samples):
 def test_any_mapping_survives_its_file(pairs):
     options = LoadOptions(columns=pairs, aliases=pairs, date_order="day-first")
     assert parse_mapping(options.to_toml(), "mapping.toml") == options
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "model,tokens\na,10\nb,20\n,30\n",
+        "time,tokens\n2026-03-01,10\n2026-03-02,20\n,30\n",
+        "time,model,cost\n2026-03-01,a,0.1\n2026-03-02,b,0.2\n,,0.3\n",
+    ],
+)
+def test_a_row_with_no_label_that_sums_the_others_is_a_total(tmp_path, text):
+    assert fates(load(tmp_path, text)) == (2, 0, 0, 1)
+
+
+def test_a_row_with_no_model_that_sums_nothing_is_traffic(tmp_path):
+    assert fates(load(tmp_path, "model,tokens\na,10\nb,20\n,31\n")) == (3, 0, 0, 0)
+
+
+def test_a_request_id_alone_makes_a_duplicate_even_when_it_is_a_number(tmp_path):
+    text = "request_id,time,tokens\n1,2026-03-01 10:00,5\n1,2026-03-01 10:05,5\n"
+    assert fates(load(tmp_path, text)) == (1, 1, 0, 0)
+
+
+@pytest.mark.parametrize(("column", "value"), [("requests", 1), ("latency_ms", 900)])
+def test_a_dated_row_that_shows_it_is_one_request_gets_its_tier(tmp_path, column, value):
+    text = f"date,model,input,output,{column}\n2026-01-05,claude-sonnet-4-5,500000,0,{value}\n"
+    assert values(load(tmp_path, text), "cost") == [3]
+
+
+def test_a_field_can_be_mapped_by_any_common_name(tmp_path):
+    store = load(tmp_path, "Sent,Got\n7,2\n", columns={"prompt_tokens": "Sent"})
+    assert values(store, "input_tokens") == [7]
+
+
+def test_a_status_may_have_its_phrase(tmp_path):
+    store = load(tmp_path, "tokens,status\n1,200 OK\n1,429 Too Many Requests\n")
+    assert values(store, "status, succeeded") == [(200, True), (429, False)]

@@ -96,8 +96,7 @@ _MODEL_ID = r"""
 CONSOLE = Format(
     name="anthropic-console",
     recognises=lambda record: (
-        record.has("usage_date_utc")
-        and (record.has("usage_input_tokens_no_cache") or record.has("cost_usd", "token_type"))
+        record.has("usage_date_utc") and record.has_any("usage_input_tokens_no_cache", "cost_usd")
     ),
     columns={
         "usage_date_utc": TIME,

@@ -31,8 +31,6 @@ OUTPUTS = {
     "rejection": "VARCHAR",
     # Among rows that share a request_id, the highest wins, and then the first read.
     "preference": "DOUBLE",
-    # For ids that are unique only within something, such as a time or an export.
-    "id_scope": "VARCHAR",
     # How many rows the export says that there are in all.
     "expected_rows": "BIGINT",
 }
@@ -42,6 +40,11 @@ OUTPUTS = {
 def plain_name(name: str) -> str:
     """A column's name without the case, spaces and punctuation that people vary."""
     return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def unless_row_number(id_: str, fact: str) -> str:
+    """SQL for a field called `id`. Each export may number from 1, so a number gets `fact` added."""
+    return f"if(try_cast({id_} AS INTEGER) IS NULL, {id_}, concat_ws('/', {id_}, {fact}))"
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,8 @@ class Format:
     """The SQL orders by `line`, which is otherwise filled only when it must be reported."""
     bodies: tuple[str, ...] = ()
     """Dotted paths at which a record may hold its request body or messages."""
+    fails_without_usage: bool = False
+    """A provider's response must have usage. A log of requests says itself how each ended."""
     priority: int = 0
     """Where two formats recognise a record, the higher wins."""
 

@@ -80,7 +80,10 @@ FORMAT = Format(
     name="bedrock-log",
     recognises=lambda record: (
         record.get("schemaType") == "ModelInvocationLog"
-        or (record.has("modelId") and record.has_any("input.inputTokenCount", "errorCode"))
+        or (
+            record.has("modelId")
+            and record.has_any("input.inputTokenCount", "output.outputBodyJson", "errorCode")
+        )
     ),
     bodies=("input.inputBodyJson",),
     columns={

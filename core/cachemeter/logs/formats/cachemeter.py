@@ -27,14 +27,5 @@ FORMAT = Format(
     priority=20,
     ordered=True,
     columns=_COLUMNS,
-    sql=f"""
-        SELECT file_id, line, {select_list(_VALUES)},
-            nullif(concat(
-                -- A table's row numbers are unique only with their time.
-                if(try_cast(request_id AS INTEGER) IS NULL, NULL, timestamp),
-                -- Rows of one export that share an id have already been found to differ.
-                nullif(row_number() OVER (PARTITION BY file_id, request_id ORDER BY timestamp), 1)
-            ), '') AS id_scope
-        FROM records ORDER BY file_id, line
-    """,
+    sql=f"SELECT file_id, line, {select_list(_VALUES)} FROM records",
 )

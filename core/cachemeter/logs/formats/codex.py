@@ -79,8 +79,19 @@ FORMAT = Format(
             FROM in_order
         ), events AS MATERIALIZED (
             SELECT *, {_fingerprint("total")} AS counter, {_fingerprint("last")} AS call,
-                lag(total) OVER (PARTITION BY file_id, is_record ORDER BY line) AS previous
+                lag(total) OVER (PARTITION BY file_id, is_record ORDER BY line) AS before
             FROM lines LEFT JOIN sessions USING (file_id) WHERE has_usage
+        ), baselines AS (
+            -- The parent's total when the fork was made, from which the fork's counter goes on.
+            SELECT fork.file_id, arg_max(earlier.total, earlier.line) AS baseline
+            FROM sessions AS fork JOIN events AS earlier
+                ON earlier.session = fork.parent AND earlier.timestamp <= fork.opened
+            WHERE fork.spawner IS NULL AND earlier.total IS NOT NULL GROUP BY ALL
+        ), continued AS (
+            SELECT *, coalesce(
+                before, if(baseline.input_tokens < total.input_tokens, baseline, NULL)
+            ) AS previous
+            FROM events LEFT JOIN baselines USING (file_id)
         ), judged AS (
             SELECT *, total.input_tokens < previous.input_tokens AS restarted,
                 parent IS NOT NULL AND (
@@ -94,7 +105,7 @@ FORMAT = Format(
                 ) AS inherited,
                 -- Newer versions record each call twice, in two kinds of row.
                 is_record AND bool_or(NOT is_record) OVER (PARTITION BY file_id, call) AS told_twice
-            FROM events AS own
+            FROM continued AS own
         ), calls AS (
             SELECT *, if(call IS NULL, {{{_SINCE_PREVIOUS}}}, last) AS used FROM judged
         )

@@ -85,6 +85,7 @@ FORMAT = Format(
                     AND metrics.total_tokens IS NULL AND financials.cost_pkr IS NULL
                     THEN 'It is not a gateway request.'
                 WHEN timestamp IS NULL THEN 'It has no timestamp.'
+                WHEN financials.cost_pkr < 0 THEN 'Its cost is negative.'
             END AS rejection
         FROM records
     """,

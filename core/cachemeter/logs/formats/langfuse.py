@@ -61,6 +61,7 @@ _SHAPE: dict[str, Shape] = {
     **{name: kind for names, kind in _SPELLINGS.items() for name in names},
     **dict.fromkeys(("id", "type", "name", "level", "environment", "unit"), TEXT),
     **dict.fromkeys(("promptTokens", "completionTokens", "inputUsage", "outputUsage"), COUNT),
+    **dict.fromkeys(("latency", "timeToFirstToken"), NUMBER),
     "usage": JSON,
 }
 _ONE_SPELLING = ", ".join(f"coalesce({', '.join(names)}) AS {names[0]}" for names in _SPELLINGS)
@@ -68,12 +69,9 @@ _ONE_SPELLING = ", ".join(f"coalesce({', '.join(names)}) AS {names[0]}" for name
 OBSERVATIONS = Format(
     name="langfuse",
     recognises=lambda record: (
-        record.has("startTime")
-        and (
-            record.has_any("usageDetails", "providedModelName")
-            or record.get("type") == "GENERATION"
-            or record.has("traceId", "type", "level")
-        )
+        record.has_any("usageDetails", "providedModelName")
+        or (record.get("type") == "GENERATION" and record.has_any("startTime", "usage"))
+        or record.has("startTime", "traceId", "type", "level")
     ),
     envelopes=("observations", "data"),
     envelope_columns={"trace": {"userId": TEXT, "sessionId": TEXT}},
@@ -137,10 +135,12 @@ OBSERVATIONS = Format(
             coalesce(nullif(sessionId, ''), trace.sessionId) AS conversation_id,
             coalesce(level <> 'ERROR', true) AS succeeded,
             CASE WHEN level = 'ERROR' THEN coalesce(left(statusMessage, 200), 'error') END AS error,
-            -- `latency` is in seconds in some exports and in milliseconds in others.
-            date_diff('millisecond', startTime, endTime) AS total_ms,
-            date_diff('millisecond', startTime, completionStartTime) AS ttft_ms,
-            nullif(completionStartTime IS NOT NULL, false) AS streamed,
+            -- The times come first, since older blob exports give `latency` in milliseconds.
+            coalesce(date_diff('millisecond', startTime, endTime), latency * 1e3) AS total_ms,
+            coalesce(
+                date_diff('millisecond', startTime, completionStartTime), timeToFirstToken * 1e3
+            ) AS ttft_ms,
+            nullif(ttft_ms IS NOT NULL, false) AS streamed,
             CASE WHEN has_tokens THEN input + coalesce(added.input, reads + writes + heard) END
                 AS input_tokens,
             part.read AS cache_read_tokens,
@@ -160,7 +160,8 @@ OBSERVATIONS = Format(
             json_merge_patch('{{}}', json_object(
                 'name', name, 'environment', environment, 'trace', traceId
             )) AS metadata,
-            CASE WHEN startTime IS NULL THEN 'It has no start time.' END AS rejection
+            CASE WHEN startTime IS NULL AND coalesce(id, type) IS NULL
+                THEN 'It has no start time, id or type.' END AS rejection
         FROM settled
     """,
 )

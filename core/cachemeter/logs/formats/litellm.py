@@ -9,6 +9,7 @@ from cachemeter.logs.formats.usage.any_provider import USAGE_COLUMNS, with_usage
 from cachemeter.logs.formats.usage.dialect import decoded, parsed
 from cachemeter.logs.sql import select_list
 
+_MARKS = ("custom_llm_provider", "model_group", "request_id")
 _NOTED: dict[str, Shape] = {
     **dict.fromkeys(("usage_object", "additional_usage_values"), JSON),
     **dict.fromkeys(("spend_logs_metadata", "requester_metadata"), JSON),
@@ -44,9 +45,14 @@ _TOKENS = {
 FORMAT = Format(
     name="litellm",
     recognises=lambda record: (
-        record.has("startTime")
-        and record.has_any("spend", "response_cost")
-        and record.has_any("call_type", "custom_llm_provider", "model_group", "request_id")
+        record.has_any("spend", "response_cost")
+        and not record.has("api_requests")
+        and (
+            # Exactly so, since many tables have a start time and a spend.
+            {"startTime", "prompt_tokens"} <= record.fields.keys()
+            or record.has("call_type")
+            or (record.has("startTime") and record.has_any(*_MARKS))
+        )
     ),
     envelopes=("data",),
     bodies=("proxy_server_request", "messages"),
@@ -112,7 +118,8 @@ FORMAT = Format(
                     ], ', '), '')
                 )
             ) AS metadata,
-            CASE WHEN startTime IS NULL THEN 'It has no startTime.' END AS rejection
+            CASE WHEN startTime IS NULL AND coalesce(request_id, id) IS NULL
+                THEN 'It has no startTime and no id.' END AS rejection
         FROM (
             SELECT *, prompt_tokens <> 0 OR completion_tokens <> 0 OR charged > 0 AS has_usage,
                 if(error_information.error_class IS NULL, noted.error_information,

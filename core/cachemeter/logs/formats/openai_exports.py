@@ -51,6 +51,7 @@ FORMAT = Format(
         record.has("start_time", "end_time")
         and (
             record.has_any("num_model_requests", "amount.value", "start_time_iso")
+            or (record.has("input_cached_tokens") and not record.has_any("id", "request_id"))
             or isinstance(record.fields.get("results"), list)
         )
     ),

@@ -61,7 +61,11 @@ _IDENTITY = buckets.identity(
 DAILY = Format(
     name="openrouter-daily",
     recognises=lambda record: (
-        record.has("date", "usage") and record.has_any("model_permaslug", "byok_usage_inference")
+        record.has("date", "usage")
+        and (
+            record.has_any("model_permaslug", "byok_usage_inference")
+            or record.has("requests", "prompt_tokens")
+        )
     ),
     envelopes=("data",),
     columns={

@@ -136,7 +136,8 @@ OTLP = Format(
     sql=_requests(f"""
         SELECT
             file_id, line, service,
-            span.traceId AS trace_id, span.spanId AS span_id, span.parentSpanId AS parent_id,
+            coalesce(span.traceId, '') AS trace_id,
+            span.spanId AS span_id, span.parentSpanId AS parent_id,
             utc_time(span.startTimeUnixNano) AS started, utc_time(span.endTimeUnixNano) AS ended,
             span.status.code,
             {_attributes("texts[list_position(keys, {text})]")} AS a

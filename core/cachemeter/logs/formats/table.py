@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from cachemeter.common.errors import InputError, quoted
-from cachemeter.logs.formats.base import TEXT, Format, plain_name
+from cachemeter.logs.formats.base import TEXT, Format, plain_name, unless_row_number
 from cachemeter.logs.formats.table_fields import FIELDS, MEASURES, TAG
 from cachemeter.logs.sql import identifier, literal, literals, select_list
 
@@ -18,6 +18,8 @@ _CLOCK = re.compile(r"\d\d?:\d\d(:[\d.,]+)?( ?[ap]m)?", re.I)
 _CLOCK_FORMATS = ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M:%S %p", "%I:%M %p")
 # No request is this long, so such a row is a sum.
 _LARGEST_REQUEST_TOKENS = 2_100_000
+_OF_ONE_REQUEST = {"request_id", "time_of_day", "status", "total_ms", "ttft_ms", "streamed"}
+_SIZES = ("prompt_tokens", *MEASURES)
 _MAX_TAG_COLUMNS = 200
 _CURRENCY_SIGNS = {
     "EUR": "€|eur",
@@ -29,13 +31,16 @@ _CURRENCY_SIGNS = {
 }
 
 
-def check_fields(chosen: Mapping[str, str]) -> None:
-    for name in chosen:
-        if name not in FIELDS and not name.startswith(TAG):
-            spellings = {other: field for field in FIELDS for other in _spellings(field)}
-            close = get_close_matches(plain_name(name), spellings, n=1)
-            hint = f"Did you mean {spellings[close[0]]}?" if close else f"Use {', '.join(FIELDS)}."
-            raise InputError(f"`columns`: {quoted(name)} is not a field. {hint}")
+def field_named(name: str) -> str:
+    """The field that a user means, by its own name or any common one, such as prompt_tokens."""
+    if name in FIELDS or name.startswith(TAG):
+        return name
+    spellings = {other: field for field in FIELDS for other in _spellings(field)}
+    if field := spellings.get(plain_name(name)):
+        return field
+    close = get_close_matches(plain_name(name), spellings, n=1)
+    hint = f"Did you mean {spellings[close[0]]}?" if close else f"Use {', '.join(FIELDS)}."
+    raise InputError(f"`columns`: {quoted(name)} is not a field. {hint}")
 
 
 def match_columns(first: Mapping[Column, Any], chosen: Mapping[str, str]) -> dict[str, Column]:
@@ -135,11 +140,9 @@ def _format(matches: tuple[tuple[str, Column], ...], currency: str) -> Format:
 
 def _outputs(values: dict[str, str], currency: str) -> dict[str, str]:
     """From the SQL for each field that the table has, to the SQL for each output."""
-    # A row with a day, but no time and no id, is likely to be that day's sum.
+    # A row with a day, and nothing that only one request has, is likely to be that day's sum.
     is_day = re.search(r'(date|day)"$', values.get("timestamp", ""), re.I)
-    _settle_measures(
-        values, currency, bool(is_day) and {"request_id", "time_of_day"}.isdisjoint(values)
-    )
+    _settle_measures(values, currency, bool(is_day) and _OF_ONE_REQUEST.isdisjoint(values))
     tags = {
         name.removeprefix(TAG): values.pop(name) for name in list(values) if name.startswith(TAG)
     }
@@ -151,21 +154,21 @@ def _outputs(values: dict[str, str], currency: str) -> dict[str, str]:
         parsed = f"try_strptime({clock}, {literals(_CLOCK_FORMATS)})"
         values["timestamp"] = f"{values['timestamp']}::DATE + coalesce({parsed}::TIME, '00:00')"
     if status := values.get("status"):
-        values["status"] = f"try_cast({status} AS DOUBLE)"
+        values["status"] = f"try_cast(split_part({status}, ' ', 1) AS DOUBLE)"
         values["termination_reason"] = f"if({values['status']} IS NULL, lower({status}), NULL)"
     if "key_id" in values:
         values["key_name"] = values["key_id"]
     if "project_id" in values:
         values["project_name"] = values["project_id"]
-    if request_id := values.get("request_id"):
-        # Each month's export may number its rows from 1.
-        scope = f"{values['timestamp']}::VARCHAR" if "timestamp" in values else "file_id::VARCHAR"
-        values["id_scope"] = f"if(try_cast({request_id} AS INTEGER) IS NULL, NULL, {scope})"
+    if values.get("request_id", "").lower().endswith('."id"'):
+        facts = [values[name] for name in ("timestamp", *_SIZES) if name in values]
+        values["request_id"] = unless_row_number(values["request_id"], facts[0] if facts else "''")
     if "timestamp" in values and "model" in values:
         values["rejection"] = f"""
             CASE WHEN {values["timestamp"]} IS NULL AND {values["model"]} IS NULL
             THEN 'It has neither a time nor a model, so it may be a total.' END"""
-    return values
+    # Filled later, for a row that turns out to be a total.
+    return values | {"kind": "NULL"}
 
 
 def _settle_measures(values: dict[str, str], currency: str, by_day: bool) -> None:
@@ -178,7 +181,8 @@ def _settle_measures(values: dict[str, str], currency: str, by_day: bool) -> Non
         is_sum = f"{given} > {_LARGEST_REQUEST_TOKENS}"
         if by_day:
             is_sum += f" OR {values['timestamp']}::TIME = '00:00'"
-        values["tier_input_tokens"] = f"if({is_sum}, 0, NULL)"
+        if "requests" not in values:
+            values["tier_input_tokens"] = f"if({is_sum}, 0, NULL)"
     if searches := values.pop("web_searches", None):
         values["units"] = f"CASE WHEN {searches} > 0 THEN MAP {{'web_searches': {searches}}} END"
     codes = [f"upper({values['currency']})"] if "currency" in values else []

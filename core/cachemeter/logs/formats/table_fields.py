@@ -18,7 +18,11 @@ FIELDS = {
         "datetime created_at start_time started_at request_time request_created_at ts created "
         "time_utc timestamp_utc timestamp_ms date day usage_date time",
     ),
-    "model": Field("Model", TEXT, "model_name response_model request_model model_id engine llm"),
+    "model": Field(
+        "Model",
+        TEXT,
+        "model_name response_model request_model model_id model_version model_permaslug engine llm",
+    ),
     "input_tokens": Field(
         "Input tokens",
         COUNT,
@@ -49,7 +53,7 @@ FIELDS = {
         "Cost",
         NUMBER,
         "cost cost_usd total_cost total_cost_usd spend spend_usd usd amount_usd cost_total "
-        "cost_eur cost_gbp cost_pkr",
+        "response_cost cost_eur cost_gbp cost_pkr",
     ),
     "request_id": Field("Request id", TEXT, "req_id generation_id response_id id"),
     "time_of_day": Field("Time of day, beside a date", TEXT),
@@ -63,7 +67,9 @@ FIELDS = {
     "total_tokens": Field("Total tokens", COUNT, "tokens token_count"),
     "max_output_tokens": Field("Maximum output", COUNT, "max_tokens max_completion_tokens"),
     "requests": Field(
-        "Requests in the row", COUNT, "request_count num_requests api_requests calls"
+        "Requests in the row",
+        COUNT,
+        "request_count num_requests api_requests calls num_model_requests",
     ),
     "currency": Field("Currency", TEXT),
     "provider": Field("Provider", TEXT, "provider_name vendor"),

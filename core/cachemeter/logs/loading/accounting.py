@@ -10,7 +10,9 @@ from cachemeter.logs.loading.staging import Stage
 from cachemeter.logs.sql import literal, literals, select_list
 
 NO_USAGE = "provider_response_error"
+LACKS_USAGE = f"It succeeded with no usage ({NO_USAGE})."
 
+_MANY_ROWS = 100_000
 _STAGED = {**OUTPUTS, "file_id": "INTEGER", "line": "BIGINT"}
 _TOKEN_COLUMNS = {"prompt_tokens", "input_tokens", "uncached_tokens", "output_tokens"}
 _GOOD_ENDINGS = (
@@ -24,22 +26,26 @@ _CACHED = """(coalesce(cache_read_tokens, 0) + coalesce(cache_write_tokens, 0)
 
 def filled_columns(runner: Runner, stages: list[Stage]) -> set[str]:
     """The columns that have a value in any row. The rest need no work and no memory."""
-    filled = set()
     for stage in stages:
         [counts] = runner.rows(f"SELECT count(COLUMNS(*)) FROM {stage.table}")
-        filled |= {name for name, count in zip(stage.columns, counts, strict=True) if count}
-    return filled
+        for name, count in zip(stage.columns, counts, strict=True):
+            if count:
+                stage.filled.add(name)
+            elif stage.rows > _MANY_ROWS:
+                runner.run(f'ALTER TABLE {stage.table} DROP COLUMN "{name}"')
+    return {name for stage in stages for name in stage.filled}
 
 
 def unite_stages(runner: Runner, stages: list[Stage]) -> None:
     """Make the view `staged`, which has every column that a mapping may give."""
     selects, first_row_id = [], 0
     for stage in stages:
-        values = {n: f'"{n}"' if n in stage.columns else f"NULL::{t}" for n, t in _STAGED.items()}
+        values = {n: f'"{n}"' if n in stage.filled else f"NULL::{t}" for n, t in _STAGED.items()}
         values["row_id"] = f"rowid + {first_row_id}"
         values["format"] = f"coalesce({values['format']}, {literal(stage.format.name)})"
         values["kind"] = f"coalesce({values['kind']}, 'request')"
         values["has_usage_columns"] = str(bool(_TOKEN_COLUMNS.intersection(stage.columns)))
+        values["fails_without_usage"] = str(stage.format.fails_without_usage)
         selects.append(f"SELECT {select_list(values)} FROM {stage.table}")
         first_row_id += stage.rows
     runner.run(f"CREATE TEMP VIEW staged AS {' UNION ALL '.join(selects)}")
@@ -56,7 +62,7 @@ def drop_duplicates(runner: Runner) -> int:
             GROUP BY ALL HAVING count(*) > 1
         )
         QUALIFY row_number() OVER (
-            PARTITION BY request_id, id_scope, kind ORDER BY preference DESC NULLS LAST, row_id
+            PARTITION BY request_id, kind ORDER BY preference DESC NULLS LAST, row_id
         ) > 1
     """)
     others = "ANTI JOIN duplicates USING (row_id)" if dropped else ""
@@ -122,12 +128,13 @@ def accounted(excludes_cache: str, kind: str) -> str:
             coalesce(all_input + output_tokens, total_tokens, all_input, output_tokens)
                 AS total_tokens,
             coalesce(requests, if(bucket_seconds IS NULL, 1, NULL)) AS requests,
-            ended_well AND NOT lacks_usage AS succeeded,
-            if(lacks_usage, '{NO_USAGE}', termination_reason) AS termination_reason,
+            ended_well AND NOT (lacks_usage AND fails_without_usage) AS succeeded,
+            if(lacks_usage AND fails_without_usage, '{NO_USAGE}', termination_reason)
+                AS termination_reason,
             if(streamed = false, NULL, ttft_ms) AS ttft_ms,
             CASE
                 WHEN usage_fault IS NOT NULL THEN usage_fault
-                WHEN lacks_usage THEN 'It succeeded with no usage ({NO_USAGE}).'
+                WHEN lacks_usage THEN '{LACKS_USAGE}'
                 WHEN overcounted THEN 'Its cache counts exceed its input.'
             END AS usage_fault,
             CASE

@@ -95,7 +95,10 @@ class Detector:
         first = dict.fromkeys(self._every_key(file, reader))
         for record in sample[::-1]:
             first |= {name: v for name, v in flattened(record).items() if v is not None}
-        return self._table(file, reader, first)
+        detected = self._table(file, reader, first)
+        if not (detected.format or by_line) and (fault := json_fault(file)):
+            raise InputError(fault)
+        return detected
 
     def _every_key(self, file: LogFile, reader: JsonReader) -> list[tuple[str, ...]]:
         """From the whole file, since a field such as a cache count can first appear late."""

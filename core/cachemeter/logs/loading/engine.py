@@ -15,10 +15,11 @@ from cachemeter.logs.loading.reopening import reopen
 from cachemeter.logs.loading.report import LoadReport, SkippedFile, TableLayout
 from cachemeter.logs.loading.runner import Runner
 from cachemeter.logs.loading.staging import Origin, Stager
+from cachemeter.logs.loading.total_rows import pass_over_totals
 from cachemeter.logs.rate_bands import Matcher
 from cachemeter.logs.sql import literal
 from cachemeter.logs.store import LogStore
-from cachemeter.logs.table import BILLED_TYPES
+from cachemeter.logs.table import BILLED_TYPES, LABEL_COLUMNS
 
 _READING_SHARE = 0.7
 
@@ -31,7 +32,9 @@ class MappingNeededError(InputError):
     tables: tuple[TableLayout, ...] = ()
 
 
-def fill(store: LogStore, runner: Runner, found: Found, options: LoadOptions) -> None:
+def fill(
+    store: LogStore, runner: Runner, found: Found, options: LoadOptions, *, labels: bool = True
+) -> None:
     report = store.report
     store.found, store.options = found, options
     report.skipped_files += found.skipped
@@ -39,7 +42,7 @@ def fill(store: LogStore, runner: Runner, found: Found, options: LoadOptions) ->
     matcher = Matcher(store.book, options)
     if not matcher.changes_prices and reopen(store, runner, found):
         return
-    stager = Stager(runner, options, store.folder)
+    stager = Stager(runner, options, store.folder, unwanted=() if labels else LABEL_COLUMNS)
     batches = _recognise(Detector(runner, options, store.folder), found, options, report)
     total_bytes, bytes_read = sum(map(_size, batches)) or 1, 0
     runner.meanwhile(lambda: store.book.find("gpt-4o"))
@@ -52,6 +55,8 @@ def fill(store: LogStore, runner: Runner, found: Found, options: LoadOptions) ->
         raise _nothing_to_load(report)
 
     runner.step("Checking", until=0.75)
+    for stage in stager.stages:
+        pass_over_totals(runner, stage)
     given = accounting.filled_columns(runner, stager.stages)
     accounting.unite_stages(runner, stager.stages)
     store.origins = tally.tally_rows(runner, stager, report)
@@ -67,21 +72,23 @@ def fill(store: LogStore, runner: Runner, found: Found, options: LoadOptions) ->
     report.reading_notes += notes
 
     runner.step("Pricing", until=1)
-    names = literal(json.dumps([origin.file.name for origin in store.origins], ensure_ascii=False))
-    file = f"""from_json({names}, '["VARCHAR"]')[file_id + 1] AS file"""
-    request_kind = "request"
-    if "kind" in given:
-        request_kind = _set_bills_apart(runner, file, report)
-    rows = f"SELECT *, {file} FROM ({accounting.accounted(excludes_cache, request_kind)})"
-    publishing.publish(runner, rows, given, matcher, _constants(stager, given))
+    if not labels:
+        given.discard("request_id")
+    implied = _implied_columns(stager.origins, given)
+    kind = _set_bills_apart(runner, implied["file"], report) if "kind" in given else "request"
+    rows = accounting.accounted(excludes_cache, kind)
+    publishing.publish(runner, rows, given, matcher, implied)
     publishing.report_prices(runner, report, given)
+    if "bucket_seconds" in given:
+        report.overlap_notes = tally.overlapping_usage(runner)
 
 
-def _constants(stager: Stager, given: set[str]) -> dict[str, str]:
-    """SQL for the columns that are the same in every row."""
-    formats = {origin.format.name for origin in stager.origins}
+def _implied_columns(origins: list[Origin], given: set[str]) -> dict[str, str]:
+    """SQL for the columns that are the same throughout a file, and so need not be stored."""
+    formats = {origin.format.name for origin in origins}
+    names = literal(json.dumps([origin.file.name for origin in origins], ensure_ascii=False))
     known = {
-        "file": len(stager.origins) == 1 and literal(stager.origins[0].file.name),
+        "file": f"""from_json({names}, '["VARCHAR"]')[file_id + 1]""",
         "format": len(formats) == 1 and "format" not in given and literal(min(formats)),
         "service_tier": "service_tier" not in given and "'standard'",
         "requests": given.isdisjoint({"requests", "bucket_seconds"}) and "1::BIGINT",
@@ -91,12 +98,12 @@ def _constants(stager: Stager, given: set[str]) -> dict[str, str]:
 
 def _set_bills_apart(runner: Runner, file: str, report: LoadReport) -> str:
     """The kind of row that the totals count: a bill's lines, only where there is no usage."""
+    if not runner.rows("SELECT 1 FROM staged WHERE kind = 'billed' LIMIT 1"):
+        return "request"
     lines = runner.value(f"""
         INSERT INTO billed SELECT {", ".join(BILLED_TYPES)}
-        FROM (SELECT *, {file} FROM kept WHERE kind = 'billed')
+        FROM (SELECT *, {file} AS file FROM kept WHERE kind = 'billed')
     """)
-    if not lines:
-        return "request"
     if not runner.rows("SELECT 1 FROM kept WHERE kind = 'request' LIMIT 1"):
         return "billed"
     report.not_request_rows += lines

@@ -2,7 +2,9 @@
 
 from collections.abc import Collection
 
+from cachemeter.common.formatting import counted
 from cachemeter.logs.costs import SAME_KEYS, attempt_rows, priced, with_priced_attempts
+from cachemeter.logs.loading.accounting import LACKS_USAGE, NO_USAGE
 from cachemeter.logs.loading.report import LoadReport, ModelMatch, Unpriced
 from cachemeter.logs.loading.runner import Runner
 from cachemeter.logs.rate_bands import Matcher, make_bands
@@ -11,15 +13,15 @@ from cachemeter.logs.table import PRICED_COLUMNS, TYPES
 
 # Accounting fills these whatever the format gives.
 _ALWAYS = (
-    *("row_id", "requests", "format", "file", "service_tier", "succeeded", "termination_reason"),
+    *("row_id", "requests", "format", "service_tier", "succeeded", "termination_reason"),
     *("input_tokens", "uncached_tokens", "total_tokens", "usage_fault", "currency"),
 )
 
 
 def publish(
-    runner: Runner, rows: str, given: Collection[str], matcher: Matcher, constants: dict[str, str]
+    runner: Runner, rows: str, given: Collection[str], matcher: Matcher, implied: dict[str, str]
 ) -> None:
-    """Make the view `requests`. A column that is constant or never given takes no memory."""
+    """Make the view `requests`. A column that is `implied` or never given takes no memory."""
     if "attempts" in given:
         make_bands(runner, attempt_rows(rows), matcher, "attempt_bands")
         rows = with_priced_attempts(rows, "attempt_bands")
@@ -33,13 +35,13 @@ def publish(
         sources.append(f"FROM ({rows}) AS r WHERE {is_saved}")
         rows = f"FROM ({rows}) AS r WHERE NOT {is_saved}"
     sources.append(priced(rows, "rate_bands", with_units="units" in given))
-    stored = {*given, *_ALWAYS, *PRICED_COLUMNS}.difference(constants)
+    stored = {*given, *_ALWAYS, *PRICED_COLUMNS}.difference(implied)
     if "max_output_tokens" in given:
         stored.add("conservative_cost_usd")
     values = {name: f"{identifier(name)}::{TYPES[name]}" for name in TYPES if name in stored}
-    selects = (f"SELECT {select_list(values)} FROM ({source})" for source in sources)
+    selects = (f"SELECT file_id, {select_list(values)} FROM ({source})" for source in sources)
     runner.run(f"CREATE TABLE loaded AS {' UNION ALL '.join(selects)}")
-    show_as_requests(runner, "loaded", {name: identifier(name) for name in values} | constants)
+    show_as_requests(runner, "loaded", {name: identifier(name) for name in values} | implied)
 
 
 def show_as_requests(runner: Runner, source: str, present: dict[str, str]) -> None:
@@ -51,12 +53,13 @@ def show_as_requests(runner: Runner, source: str, present: dict[str, str]) -> No
 
 
 def report_prices(runner: Runner, report: LoadReport, given: Collection[str]) -> None:
-    groups = runner.rows("""
+    groups = runner.rows(f"""
         SELECT
             coalesce(upstream_model, model), priced_as,
             if(cost IS NULL, unpriced_reason, NULL),
             count(*), sum(total_tokens),
-            count_if(timestamp IS NULL AND cost_source = 'catalogue')
+            count_if(timestamp IS NULL AND cost_source = 'catalogue'),
+            count_if(usage_fault = '{LACKS_USAGE}')
         FROM requests GROUP BY ALL ORDER BY count(*) DESC, 1, 2, 3
     """)
     rows_by_match: dict[tuple[str | None, str | None], int] = {}
@@ -66,10 +69,14 @@ def report_prices(runner: Runner, report: LoadReport, given: Collection[str]) ->
     report.models = [ModelMatch(*match, rows) for match, rows in rows_by_match.items()]
     report.unpriced = [
         Unpriced(name, reason, rows, tokens)
-        for name, _, reason, rows, tokens, _ in groups
+        for name, _, reason, rows, tokens, *_ in groups
         if reason
     ]
-    if any(group[-1] for group in groups):
+    if unmeasured := sum(group[-1] or 0 for group in groups):
+        report.pricing_notes.append(
+            f"{counted(unmeasured, 'request')} ended well but gave no usage ({NO_USAGE})."
+        )
+    if any(group[-2] for group in groups):
         report.pricing_notes.append("Rows with no time were priced at today's rates.")
     if {"bucket_seconds", "requests", "tier_input_tokens"}.intersection(given) and runner.rows("""
         SELECT 1 FROM requests AS r SEMI JOIN rate_bands AS b

@@ -71,6 +71,7 @@ class LoadReport:
     unpriced: list[Unpriced] = field(default_factory=list)
     """Rows with neither a reported cost nor a catalogue one."""
     tables: list[TableLayout] = field(default_factory=list)
+    overlap_notes: list[str] = field(default_factory=list)
     reading_notes: list[str] = field(default_factory=list)
     pricing_notes: list[str] = field(default_factory=list)
 
@@ -117,7 +118,7 @@ class LoadReport:
         skipped = [entry.reason for entry in self.skipped_files[:3]]
         if more := len(self.skipped_files[3:]):
             skipped.append(f"The load report lists {counted(more, 'more skipped file')}.")
-        return [*skipped, *self.reading_notes, *self.pricing_notes]
+        return [*self.overlap_notes, *skipped, *self.reading_notes, *self.pricing_notes]
 
     def to_dict(self) -> dict[str, Any]:
         listed = {name: v for name, v in asdict(self).items() if not name.endswith("_notes")}

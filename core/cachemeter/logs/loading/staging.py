@@ -17,7 +17,7 @@ from cachemeter.logs.loading.encodings import as_utf8
 from cachemeter.logs.loading.files import LogFile
 from cachemeter.logs.loading.options import LoadOptions
 from cachemeter.logs.loading.readers import CsvReader, JsonReader, Reader
-from cachemeter.logs.loading.readers.json_files import BROKEN, copy_before_cut
+from cachemeter.logs.loading.readers.json_files import BROKEN, FEW_FILES, copy_before_cut
 from cachemeter.logs.loading.readers.shared import ending
 from cachemeter.logs.loading.report import SkippedFile
 from cachemeter.logs.loading.runner import OutOfRoomError, Runner
@@ -51,6 +51,8 @@ class Stage:
     rows: int
     file_ids: range
     in_order: bool
+    filled: set[str] = field(default_factory=set)
+    """The columns that turned out to have a value."""
 
 
 @dataclass
@@ -60,6 +62,8 @@ class Stager:
     runner: Runner
     options: LoadOptions
     folder: Path
+    unwanted: tuple[str, ...] = ()
+    """Columns that are neither read nor stored."""
     origins: list[Origin] = field(default_factory=list)
     """Indexed by `file_id`."""
     stages: list[Stage] = field(default_factory=list)
@@ -101,7 +105,7 @@ class Stager:
     def _add_quickly(self, batch: list[Origin], stand_in: Path | None = None) -> bool:
         reader, log_format = batch[0].reader, batch[0].format
         paths = [stand_in] if stand_in else [origin.file.path for origin in batch]
-        if isinstance(reader, JsonReader):
+        if isinstance(reader, JsonReader) and len(paths) > FEW_FILES:
             self.runner.run(reader.declaration(log_format.columns, log_format.envelope_columns))
         records = reader.quick(paths, log_format.columns, log_format.envelope_columns)
         line = "NULL::BIGINT"
@@ -175,7 +179,7 @@ class Stager:
         log_format = batch[0].format
         mapped = f"WITH records AS ({records}) FROM ({log_format.sql})"
         given = [name for name in self.runner.types(mapped) if name not in ("file_id", "line")]
-        values = {name: _typed(name) for name in given if name != "rejection"}
+        values = {name: _typed(name) for name in given if name not in ("rejection", *self.unwanted)}
         rejection = _rejection(given)
         if with_rejections:
             values |= {"file_id": "file_id", "line": "line", "rejection": rejection}

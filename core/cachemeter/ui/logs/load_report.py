@@ -102,9 +102,11 @@ def _unpriced(report: LoadReport, choice: Choice) -> None:
 def _supply_price(names: list[str | None], choice: Choice, key: str) -> None:
     options = list(dict.fromkeys(name or _NO_MODEL for name in names))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox("Price", options, key=f"{key}_name", persist_state="session", width=300)
+        name = st.selectbox(
+            "Model in the log", options, key=f"{key}_name", persist_state="session", width=300
+        )
         target = st.selectbox(
-            "as",
+            "Price it as",
             [model for model in price_book().model_ids() if model != SAMPLE_MODEL],
             index=None,
             placeholder="Search the catalogue",
@@ -135,7 +137,8 @@ def _aliased(choice: Choice, name: str, target: str) -> Choice:
 
 
 def _add_rates(name: str, rates: dict[str, float], choice: Choice) -> None:
-    others = [line for line in price_book().card.rates if line.model.lower() != name.lower()]
+    lines = price_book().card.rates
+    others = [line for line in lines if line.unit or line.model.lower() != name.lower()]
     with fields_named(lambda field: "A rate"):
         card = RateCard.check({"rates": [*others, {"model": name, **rates}]})
     st.session_state["price_book"] = PriceBook(card)

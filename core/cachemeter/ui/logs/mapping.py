@@ -15,7 +15,7 @@ from cachemeter.ui.logs import session
 from cachemeter.ui.logs.session import Choice
 
 
-def map_columns(tables: Sequence[TableLayout], choice: Choice) -> None:
+def map_columns(tables: Sequence[TableLayout], choice: Choice, *, can_cancel: bool = False) -> None:
     examples = {name: value for table in tables for name, value in table.examples.items()}
     columns = list(dict.fromkeys(column for table in tables for column in table.columns))
     matched = {field: column for table in tables[::-1] for field, column in table.fields.items()}
@@ -53,7 +53,10 @@ def map_columns(tables: Sequence[TableLayout], choice: Choice) -> None:
     chosen |= {f: column or "" for f, column in picked.items() if column != matched.get(f)}
     chosen |= {f"{TAG}{column}": column for column in tags}
     mapped = choice.with_options(columns=chosen)
-    st.button("Use these columns", type="primary", on_click=session.propose, args=(mapped,))
+    with st.container(horizontal=True):
+        st.button("Use these columns", type="primary", on_click=session.propose, args=(mapped,))
+        if can_cancel:
+            st.button("Cancel", on_click=session.withdraw)
 
 
 def mapping_download(options: LoadOptions) -> None:

@@ -129,7 +129,9 @@ def _summary_line(logs: Logs, choice: Choice) -> None:
             export_buttons(logs.store)
         with st.popover("Change logs", type="tertiary", key="log_picker", on_change="rerun"):
             _pickers(choice)
-            st.button("Close these logs", type="tertiary", on_click=session.close_logs)
+            st.button("Close these logs", on_click=session.close_logs)
+    for note in report.overlap_notes:
+        st.warning(note, icon=":material/warning:")
     if shown:
         with st.container(border=True):
             show_load_report(logs.store, choice)
@@ -148,12 +150,11 @@ def _settle(failure: InputError, choice: Choice) -> None:
                 for value, label in answers.items():
                     answered = choice.with_options(**{option: value})
                     st.button(label, on_click=session.propose, args=(answered,))
-                st.button("Cancel", type="tertiary", on_click=session.withdraw)
+                st.button("Cancel", on_click=session.withdraw)
     elif isinstance(failure, MappingNeededError):
         with st.container(border=True):
             st.write(plain(f"{failure.problem} Say which column holds what."))
-            map_columns(failure.tables, choice)
-            st.button("Cancel", type="tertiary", on_click=session.withdraw)
+            map_columns(failure.tables, choice, can_cancel=True)
     else:
         session.withdraw()
         with errors_shown(stop=False):

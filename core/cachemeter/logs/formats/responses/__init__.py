@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from cachemeter.logs.formats.base import JSON, Format, Record
+from cachemeter.logs.formats.base import JSON, Format, Record, unless_row_number
 from cachemeter.logs.formats.responses import bodies, context, streams
 from cachemeter.logs.formats.usage.anthropic import per_call
 from cachemeter.logs.formats.usage.any_provider import GARBLED, SHAPE, USAGE_COLUMNS, with_usage
@@ -29,14 +29,16 @@ _BARE_MARKS = (
 
 _FAILED = """(error IS NOT NULL OR cut_short OR status >= 400 OR lower(coalesce(outcome, finish))
     IN ('failed', 'failure', 'error', 'errored', 'cancelled', 'canceled', 'expired', 'timeout'))"""
+_COST = f"coalesce({USAGE_COLUMNS['reported_cost']}, {context.COST})"
+_TELLING_FACT = """coalesce(timestamp::VARCHAR,
+    concat(used.input_tokens, used.uncached_tokens))"""
 _COLUMNS = {
     **USAGE_COLUMNS,
     **context.COLUMNS,
     "format": "CASE WHEN is_batch THEN 'batch' ELSE coalesce(used.dialect, 'responses') END",
-    "request_id": "id",
-    # Ollama has only a thousand ids, and an application may number each file's rows from 1.
-    "id_scope": """CASE WHEN system_fingerprint = 'fp_ollama' OR try_cast(id AS INTEGER) IS NOT NULL
-        THEN coalesce(timestamp::VARCHAR, file_id::VARCHAR) END""",
+    # Ollama has only a thousand ids.
+    "request_id": f"""if(system_fingerprint = 'fp_ollama', id || '/' || {_TELLING_FACT},
+        {unless_row_number("id", _TELLING_FACT)})""",
     "timestamp": "timestamp",
     "model": "model",
     "provider": "coalesce(logged.provider, logged.attempts[-1].provider)",
@@ -55,7 +57,7 @@ _COLUMNS = {
     "streamed": "coalesce(nullif(is_event, false), logged.stream)",
     "total_ms": "coalesce(logged.total_ms, logged.latency_ms, logged.duration_ms, total_ms)",
     "max_output_tokens": "coalesce(logged.max_output_tokens, logged.max_tokens)",
-    "reported_cost": f"coalesce({USAGE_COLUMNS['reported_cost']}, {context.COST})",
+    "reported_cost": _COST,
     "currency": f"coalesce({USAGE_COLUMNS['currency']}, upper(logged.currency))",
     "preference": "coalesce(used.output_tokens, if(logged.event = 'access', -2, -1))",
     "kind": f"""CASE
@@ -65,7 +67,10 @@ _COLUMNS = {
         WHEN coalesce(usage_json::VARCHAR, id, model, error, outcome, status::VARCHAR) IS NULL
             THEN 'other'
     END""",
-    "rejection": f"coalesce({GARBLED}, misplaced)",
+    "rejection": f"""coalesce({GARBLED}, misplaced, CASE
+        WHEN {_COST} < 0 THEN 'Its cost is negative.'
+        WHEN is_gateway_row THEN 'It is a row of the gateway log, which needs a file of its own.'
+    END)""",
 }
 
 
@@ -109,6 +114,7 @@ FORMATS = [
         _SHAPE,
         _sql("records", streams.folded),
         ordered=True,
+        fails_without_usage=True,
         priority=-1,
     ),
     Format(
@@ -118,6 +124,7 @@ FORMATS = [
         _sql("records"),
         ("data", "responses"),
         bodies=_BODIES,
+        fails_without_usage=True,
         priority=-2,
     ),
     Format(
@@ -129,6 +136,7 @@ FORMATS = [
                 usage, nullif(json_merge_patch('{{}}', json_object({_AS_USAGE})), '{{}}')
             ) AS usage) FROM records
         )"""),
+        fails_without_usage=True,
         priority=-3,
     ),
 ]

@@ -26,9 +26,10 @@ SHAPE: dict[str, Shape] = {
     **dict.fromkeys(("type", "request_id", "custom_id", "key", "processed_time"), TEXT),
     "system_fingerprint": TEXT,
     **dict.fromkeys(("modelId", "stopReason", "status_code", "time", "ts", "date"), TEXT),
+    "request": {"model": TEXT},
     "usage_info": JSON,
     "x_groq": {"usage": JSON},
-    "metrics": {"latencyMs": NUMBER},
+    "metrics": {"latencyMs": NUMBER, "tokens_generated": NUMBER},
     "ResponseMetadata": {"RequestId": TEXT},
     "response": {**_BODY, "status_code": TEXT, "body": _BODY},
     "result": {"type": TEXT, "message": _MESSAGE, "error": JSON},
@@ -82,28 +83,36 @@ def _with_searches(usage: str, model: str) -> str:
 
 def unwrapped(records: str, logged: str) -> str:
     """SQL for each record's response, with the struct `logged` of what was noted beside it."""
-    created = _found("created", "created_at", "createTime", "create_time", read="utc_time({})")
-    model = f"""nullif({_found("model", "modelVersion", "model_version", "modelId")}, '')"""
-    usage = f"""coalesce(
-        {_found("usage", "usageMetadata", "usage_metadata", "usage_info")}, r.x_groq.usage,
-        -- The last event of a Converse stream.
-        CASE WHEN contains(r.metadata, '"inputTokens"') THEN r.metadata -> 'usage' END
+    # Named once, since DuckDB takes long to plan an expression that is repeated.
+    found = f"""(
+        SELECT *,
+            {_found("created", "created_at", "createTime", "create_time", read="{}::VARCHAR")}
+                AS _created,
+            {_found("completed_at")} AS _completed,
+            coalesce(r.processed_time, r.time, r.ts, r.date) AS _noted,
+            nullif(coalesce(
+                {_found("model", "modelVersion", "model_version", "modelId")}, r.request.model
+            ), '') AS _model,
+            coalesce(
+                {_found("usage", "usageMetadata", "usage_metadata", "usage_info")}, r.x_groq.usage,
+                -- The last event of a Converse stream.
+                CASE WHEN contains(r.metadata, '"inputTokens"') THEN r.metadata -> 'usage' END
+            ) AS _usage
+        FROM {records} AS r
     )"""
     return f"""
         SELECT
             file_id, line, {logged} AS logged, r.type, r.system_fingerprint,
+            r.metrics.tokens_generated IS NOT NULL AND _usage IS NULL AS is_gateway_row,
             {_found("object")} AS object,
             nullif(coalesce(
                 {_found("id", "responseId", "response_id")},
                 r.request_id, r.ResponseMetadata.RequestId
             ), '') AS id,
-            coalesce(
-                r.timestamp, {created}, utc_time(r.processed_time),
-                utc_time(r.time), utc_time(r.ts), utc_time(r.date)
-            ) AS timestamp,
-            {model} AS model,
+            coalesce(r.timestamp, utc_time(_created), utc_time(_noted)) AS timestamp,
+            _model AS model,
             {_found("service_tier")} AS service_tier,
-            {_with_searches(usage, model)} AS usage_json,
+            {_with_searches("_usage", "_model")} AS usage_json,
             try_cast(coalesce(
                 r.response.status_code, r.status_code, if(r.status GLOB '[1-5]*', r.status, NULL)
             ) AS DOUBLE) AS status,
@@ -118,7 +127,7 @@ def unwrapped(records: str, logged: str) -> str:
             )) AS finish,
             coalesce(
                 r.metrics.latencyMs,
-                epoch_ms({_found("completed_at", read="utc_time({})")}) - epoch_ms({created})
+                epoch_ms(utc_time(_completed)) - epoch_ms(utc_time(_created))
             ) AS total_ms,
             -- A batch's results say that their service tier is the default.
             r.custom_id IS NOT NULL AND coalesce(
@@ -126,5 +135,5 @@ def unwrapped(records: str, logged: str) -> str:
             ) IS NOT NULL
             OR r.response.usageMetadata IS NOT NULL AND r.timestamp IS NULL
                 AND coalesce(r.key, r.processed_time) IS NOT NULL AS is_batch
-        FROM {records} AS r
+        FROM {found} AS r
     """

@@ -15,7 +15,15 @@ def is_event(record: Record) -> bool:
         str(record.fields.get("type")).startswith(_EVENT_TYPES)
         or record.fields.get("object") == "chat.completion.chunk"
         or record.has_any("messageStart.role", "metadata.usage.inputTokens")
+        or _is_unnamed_gemini_chunk(record)
     )
+
+
+def _is_unnamed_gemini_chunk(record: Record) -> bool:
+    candidates = record.fields.get("candidates")
+    first = candidates[0] if isinstance(candidates, list) and candidates else None
+    is_unfinished = isinstance(first, dict) and not Record(first).has("finishReason")
+    return is_unfinished and not record.has("responseId")
 
 
 def in_any_order(responses: str) -> str:
@@ -58,6 +66,11 @@ def folded(responses: str) -> str:
                 THEN 'The start of its stream is missing.' END AS misplaced
         FROM (
             SELECT *, CASE
+                -- Gemini's chunks repeat the prompt's size, up to one that says why it finished.
+                WHEN id IS NULL AND gemini_input IS NOT NULL THEN 'line ' || coalesce(
+                    min(line) FILTER (finish IS NOT NULL)
+                        OVER (PARTITION BY file_id, gemini_input ORDER BY line DESC),
+                    line)
                 WHEN NOT is_event THEN 'line ' || line
                 WHEN object = 'chat.completion.chunk' THEN coalesce(id, 'line ' || line)
                 -- Other streams name themselves only at the start.
@@ -66,7 +79,12 @@ def folded(responses: str) -> str:
                     IGNORE NULLS
                 ) OVER (PARTITION BY file_id ORDER BY line), '')
             END AS stream
-            FROM (SELECT *, {_IS_EVENT} AS is_event FROM ({responses}))
+            FROM (
+                SELECT *, {_IS_EVENT} AS is_event, coalesce(
+                    usage_json ->> 'promptTokenCount', usage_json ->> 'prompt_token_count'
+                ) AS gemini_input
+                FROM ({responses})
+            )
         )
         WINDOW whole AS (PARTITION BY file_id, stream)
         ORDER BY file_id, line

@@ -11,20 +11,36 @@ _CATALOGUE_NAMES = {
     "characters": "input_characters",
 }
 
+# Quantities that a gateway may put in the usage object itself, by the name to keep them under.
+_BESIDE_TOKENS = {
+    "images": ("images", "image_units", "image_count"),
+    "input_audio_seconds": ("seconds", "prompt_audio_seconds", "audio_seconds"),
+    "video_seconds": ("video_seconds",),
+    "input_document_pages": ("pages_processed", "pages", "page_units"),
+    "input_characters": ("characters", "character_units"),
+    "documents": ("documents", "document_units"),
+    "megapixels": ("megapixels", "megapixel_units"),
+    "seconds": ("duration_seconds", "duration_units"),
+    "audio_units": ("audio_units",),
+    "video_units": ("video_units",),
+    "storage_searches": ("file_searches",),
+}
+
 SHAPE: dict[str, Shape] = {
     "units": JSON,
-    **dict.fromkeys(("seconds", "prompt_audio_seconds", "pages_processed"), NUMBER),
-    **dict.fromkeys(("web_searches", "file_searches"), NUMBER),
+    **{name: NUMBER for names in _BESIDE_TOKENS.values() for name in names},
+    "web_searches": NUMBER,
     "grounding_tool_count": [{"type": TEXT, "count": NUMBER}],
 }
 
 _PROVIDERS_OWN = quantities(
     {
-        "input_audio_seconds": "coalesce(usage.seconds, usage.prompt_audio_seconds)",
-        "input_document_pages": "usage.pages_processed",
+        **{
+            unit: f"coalesce({', '.join(f'usage.{name}' for name in names)})"
+            for unit, names in _BESIDE_TOKENS.items()
+        },
         "web_searches": """coalesce(usage.web_searches, list_sum([
             tool.count FOR tool IN usage.grounding_tool_count IF tool.type = 'google_search']))""",
-        "storage_searches": "usage.file_searches",
     }
 )
 _NAMES = "MAP " + struct({name: f"'{key}'" for name, key in _CATALOGUE_NAMES.items()})

@@ -14,9 +14,10 @@ from cachemeter.logs.loading.readers.shared import (
     every_line,
 )
 from cachemeter.logs.loading.values import SQL_TYPES, sql_type
-from cachemeter.logs.sql import identifier, literals, select_list, struct
+from cachemeter.logs.sql import identifier, literal, literals, select_list, struct
 
 BROKEN = "It is not valid JSON, or is cut off."
+FEW_FILES = 8
 _USUAL_LINE_BYTES = 16 * MIB
 _MAX_DOCUMENT_BYTES = 4000 * MIB
 _AS_WRITTEN = SQL_TYPES | {TIME: "VARCHAR"}
@@ -29,14 +30,20 @@ class JsonReader:
     envelope: str | None = None
 
     def declaration(self, shapes: Shapes, page_shapes: Shapes) -> str:
-        """What `quick` needs. DuckDB would parse a type that has no name anew for every file."""
-        top: Shapes = {self.envelope: [shapes], **page_shapes} if self.envelope else shapes
-        return f"CREATE OR REPLACE TEMP TYPE json_record AS {sql_type(top, _AS_WRITTEN)}"
+        """What `quick` needs for many files, since DuckDB parses its types anew for each."""
+        record = sql_type(self._top(shapes, page_shapes), _AS_WRITTEN)
+        return f"CREATE OR REPLACE TEMP TYPE json_record AS {record}"
 
     def quick(self, paths: Sequence[Path], shapes: Shapes, page_shapes: Shapes) -> str:
+        fields, columns = "top.*", "{top: 'json_record'}, records = false"
+        if len(paths) <= FEW_FILES:
+            # Declared one by one, the columns that a query does not use are never built.
+            top = self._top(shapes, page_shapes)
+            types = {name: literal(sql_type(shape, _AS_WRITTEN)) for name, shape in top.items()}
+            fields, columns = "*", f"{struct(types)}, records = true"
         source = f"""(
-            SELECT file_index AS file_id, top.* FROM read_json({literals(paths)},
-                columns = {{top: 'json_record'}}, records = false, {self._settings(paths)},
+            SELECT file_index AS file_id, {fields} FROM read_json({literals(paths)},
+                columns = {columns}, {self._settings(paths)},
                 format = '{"newline_delimited" if self.by_line else "auto"}')
         )"""
         if self.envelope:
@@ -77,6 +84,9 @@ class JsonReader:
             SELECT json_group_structure(text::JSON) FROM ({self._texts([path], {})})
             WHERE json_type(text) = 'OBJECT'
         """
+
+    def _top(self, shapes: Shapes, page_shapes: Shapes) -> Shapes:
+        return {self.envelope: [shapes], **page_shapes} if self.envelope else shapes
 
     def _texts(self, paths: Sequence[Path], page_shapes: Shapes) -> str:
         """Each record's JSON, or NULL where it is broken."""
