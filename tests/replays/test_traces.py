@@ -42,6 +42,7 @@ def zipped(data):
         b"[\n%b\n]" % LINES.rstrip().replace("\n", ",\n").encode(),
         TABLE.to_csv(index=False).encode(),
         b"My trace\n\n" + TABLE.rename(columns=str.upper).to_csv(index=False, sep=";").encode(),
+        TABLE.to_csv(index=False).replace(",", ", ").encode() + b"  \n",
         TABLE.to_parquet(),
     ],
     ids=lambda data: "",

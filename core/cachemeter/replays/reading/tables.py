@@ -51,12 +51,14 @@ def _csv_rows(file: LogFile) -> Iterator[tuple[int, dict[str, str]]]:
         headers = [(line, mark) for line in range(len(head)) for mark in ",;\t"]
         skipped, mark = max(headers, key=lambda h: len(_KNOWN_COLUMNS & _names(head[h[0]], h[1])))
         source.seek(0)
-        rows = csv.reader(islice(source, skipped, None), delimiter=mark)
+        # Otherwise a space that starts a cell is part of its prompt.
+        is_padded = f"{mark} " in head[skipped]
+        rows = csv.reader(islice(source, skipped, None), delimiter=mark, skipinitialspace=is_padded)
         try:
             names = list(map(_name, next(rows, [])))
             line = skipped + rows.line_num + 1
             for cells in rows:
-                if any(cells):
+                if any(map(str.strip, cells)):
                     yield line, dict(zip(names, cells, strict=False))
                 line = skipped + rows.line_num + 1
         except csv.Error:
