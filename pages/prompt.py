@@ -22,7 +22,7 @@ with left:
     inputs.marks(analysis.method == "measured")
 with right:
     views.findings(analysis)
-    if analysis.findings:
+    if analysis.has_fix:
         views.fix(analysis, shown)
 views.comparison(analysis)
 views.small_print(analysis)

@@ -283,7 +283,10 @@ def test_plain_text_for_a_model_with_markers_comes_with_a_marked_body():
 
 def test_under_the_minimum_nothing_is_saved():
     analysis = proven(requests=[claude([text(f"{NOW}\n{SHORT}", **MARK)])])
-    assert (ids(analysis), analysis.wasted_usd_per_request) == ([HOSTILE], 0)
+    assert (ids(analysis), analysis.wasted_usd_per_request) == (
+        [HOSTILE, "prefix_below_minimum"],
+        0,
+    )
     assert analysis.to_dict()["provider"]["tokensShort"] == 1_024 - tokens(SHORT)
     assert f"{1_024 - tokens(SHORT)} tokens short" in analysis.headline
 

@@ -79,7 +79,8 @@ def test_a_fixed_prompt_has_the_same_words_and_nothing_left_to_fix(layout, count
 def test_json_stays_valid_and_keeps_its_values(document, count, indent, ascii_only):
     spelt = json.dumps([document, SHORT], indent=indent, ensure_ascii=ascii_only)
     prompts = [spelt.replace("LIVE", time) for time in TIMES[:count]]
-    for prompt, fixed in zip(prompts, proven(requests=prompts).rewrite.requests, strict=True):
+    rewrite = proven(requests=prompts, exactly=False).rewrite
+    for prompt, fixed in zip(prompts, rewrite.requests, strict=True):
         assert words(scalars(json.loads(fixed))) == words(scalars(json.loads(prompt)))
 
 

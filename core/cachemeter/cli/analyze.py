@@ -29,7 +29,7 @@ def analyze(
         list[str] | None,
         typer.Argument(
             metavar="FILE...",
-            help="Prompts or request bodies, oldest first, or - for standard input.",
+            help="Prompts, request bodies or curl commands, or - for standard input.",
             show_default=False,
         ),
     ] = None,

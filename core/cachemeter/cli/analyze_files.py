@@ -1,6 +1,5 @@
 """Analysing files, and reporting each finding at its file, line and column."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -22,6 +21,7 @@ from cachemeter.prompts.places import Place, SourceFile
 from cachemeter.prompts.reading import Given, read_requests
 from cachemeter.prompts.request import MAX_SAMPLES, AnalyzeRequest
 from cachemeter.prompts.result import Analysis
+from cachemeter.prompts.rewrite import spelt
 from cachemeter.prompts.tokens import utf8_size
 
 # JSON can spell one byte of text with six, as in \u0001.
@@ -64,7 +64,7 @@ class Report:
     def write_rewrite(self, path: Path) -> None:
         rewrite = self.analysis.rewrite
         is_several_bodies = len(rewrite.requests) > 1 and not isinstance(rewrite.requests[0], str)
-        text = json.dumps(rewrite.requests, indent=2) if is_several_bodies else rewrite.text
+        text = spelt(rewrite.requests) if is_several_bodies else rewrite.text
         with replacing(path) as draft:
             draft.write_bytes(text.encode(errors="backslashreplace"))
 
@@ -73,7 +73,12 @@ class Report:
         cost = f"{money(usd * 1_000)} per 1,000 requests" if usd is not None else "cost unknown"
         where = self._where(finding.evidence[0])
         yield f"{where}: {finding.severity}: {finding.title} [{finding.id}]"
-        yield f"  Wastes {counted(finding.wasted_tokens_per_request, 'token')} a request, {cost}."
+        tokens = finding.wasted_tokens_per_request
+        yield (
+            f"  Wastes {counted(tokens, 'token')} a request, {cost}."
+            if tokens
+            else f"  {finding.detail}"
+        )
         for evidence in finding.evidence:
             path = f" in {evidence.path}" if evidence.path else ""
             text = "" if self.analysis.request.redact else f": {evidence.text[:80]!r}"
@@ -91,7 +96,7 @@ class Report:
 
     def _place(self, evidence: Evidence) -> Place:
         source, given = self.sources[evidence.request]
-        return source.place(evidence, given, self.analysis.repair.given.prompts[evidence.request])
+        return source.place(evidence, given, self.analysis.repair.given.as_given[evidence.request])
 
 
 @dataclass(frozen=True)

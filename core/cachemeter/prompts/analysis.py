@@ -16,6 +16,7 @@ from cachemeter.pricing.own_rates import OwnRates, quote_for
 from cachemeter.pricing.rate_card import RateCard
 from cachemeter.pricing.rates import Rates
 from cachemeter.prompts.bodies import Prompt, Request, lay_out_all
+from cachemeter.prompts.causes.limits import limits
 from cachemeter.prompts.findings import findings_of, shares
 from cachemeter.prompts.reading import read_requests
 from cachemeter.prompts.repair import Repair, repair
@@ -48,7 +49,7 @@ def analyze(
     """Find what stops a cache from reusing a prompt, price it, and fix it.
 
     Give one of `prompt`, `messages` (all but the last turn is the prefix), `variants` (2 to 16
-    real prompts) or `requests` (1 to 16 request bodies, oldest first). `constants` and
+    real prompts) or `requests` (1 to 16 request bodies). `constants` and
     `per_request` overrule what looks per-request. `provider_tokens` is the provider's own count of
     the first request, and `vocabulary` a tokenizer file in tiktoken's format. With `redact`,
     `to_dict()` holds no prompt text.
@@ -79,14 +80,15 @@ def run_analysis(
 ) -> Analysis:
     refuse_over(request.text_bytes(), max_bytes, "The text to analyse")
     try:
-        sample = Sample(_prompts(request), Marks(request.constants, request.per_request))
+        prompts = _prompts(request)
+        sample = Sample.oldest_first(prompts, Marks(request.constants, request.per_request))
         model = _model(request, sample.prompts[0], book)
         repaired = repair(sample, model.rules)
     except RecursionError:
         raise InputError("The request body nests too deeply.") from None
     meter = Meter(counter_for(model.id, vocabulary), model.rules)
     if request.provider_tokens:
-        meter.scale = request.provider_tokens / max(meter.tokens(sample.prompts[0]), 1)
+        meter.scale = request.provider_tokens / max(meter.tokens(prompts[0]), 1)
     return _priced(request, model, meter, repaired)
 
 
@@ -98,6 +100,8 @@ def _priced(request: AnalyzeRequest, model: Model, meter: Meter, repaired: Repai
     credited = shares(repaired, meter, now.cached, fixed.cached)
     if not credited:
         repaired.fixed, fixed, again = given, now, now
+
+    credited += [(cause, 0) for cause in limits(given, repaired.fixed, again, meter)]
 
     quote = _quote(model, request, given, now.total)
     usd = saving_usd(now, fixed, fixed.total - now.total, quote.rates)

@@ -4,8 +4,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from cachemeter.prompts.hits import hit_end
+from cachemeter.prompts.recognition import named
 from cachemeter.prompts.result import Analysis
-from cachemeter.prompts.sample import named
 from cachemeter.prompts.text.spans import Cover
 
 _MAX_NAMED = 40

@@ -14,6 +14,7 @@ from cachemeter.prompts.causes.markers import MISSING, TOO_MANY
 from cachemeter.prompts.hits import markers
 from cachemeter.prompts.repair import Repair
 from cachemeter.prompts.reuse import Meter
+from cachemeter.prompts.sample import Sample
 from cachemeter.prompts.text.matching import common_prefix
 from cachemeter.prompts.tokens import utf8_size
 
@@ -49,7 +50,7 @@ class Evidence:
     end: int
     """UTF-8 byte offsets into the request's segments, joined by a newline."""
     request: int
-    """Which request it is in, from 0."""
+    """Which request it is in, from 0, in the order given."""
     path: str | None
     character: int | None
     """The same start, in characters. A parameter is not in the text, and has none."""
@@ -125,18 +126,19 @@ def findings_of(
     for cause, tokens in credited:
         # With no marker at all nothing is cached, however little comes before the next cause.
         at_stake = recovered if cause.id == MISSING and is_unmarked else tokens
+        is_fixed = cause in (*repair.causes, *repair.marker_causes)
         needs_marker = cause.moves_text and rules.markers in ("required", "optional")
         findings.append(
             Finding(
                 cause.id,
                 cause.title,
                 Severity.CRITICAL if cause.id == TOO_MANY else Severity.of(at_stake, total),
-                cause.detail + _outcome(cause, tokens, recovered),
-                tuple(_evidence(repair.given.prompts[clue.request], clue) for clue in cause.clues),
+                cause.detail + (_outcome(cause, tokens, recovered) if is_fixed else ""),
+                tuple(_evidence(repair.given, clue) for clue in cause.clues),
                 tokens,
                 usd and usd * tokens / recovered,
                 cause.fix + " Put a cache marker just ahead of them." * needs_marker,
-                *_excerpts(repair, cause),
+                *(_excerpts(repair, cause) if is_fixed else ("", "")),
             )
         )
     return tuple(findings)
@@ -150,15 +152,16 @@ def _outcome(cause: Cause, tokens: int, recovered: int) -> str:
     return ""
 
 
-def _evidence(prompt: Prompt, clue: Clue) -> Evidence:
+def _evidence(given: Sample, clue: Clue) -> Evidence:
+    prompt, request = given.prompts[clue.request], given.place_of(clue.request)
     start = utf8_size(prompt.text[: clue.start])
     if clue.text is not None:
         text = clue.text[:_MAX_EVIDENCE_CHARACTERS]
-        return Evidence(clue.kind, clue.label, text, start, start, clue.request, clue.path, None)
+        return Evidence(clue.kind, clue.label, text, start, start, request, clue.path, None)
     text = prompt.text[clue.start : min(clue.end, clue.start + _MAX_EVIDENCE_CHARACTERS)]
     path = prompt.path_at(clue.start + text.startswith("\n"))
     end = start + utf8_size(text)
-    return Evidence(clue.kind, clue.label, text, start, end, clue.request, path, clue.start)
+    return Evidence(clue.kind, clue.label, text, start, end, request, path, clue.start)
 
 
 def _excerpts(repair: Repair, cause: Cause) -> tuple[str, str]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from cachemeter.common.errors import InputError
 from cachemeter.prompts.bodies import Request, is_request
+from cachemeter.prompts.curl import models_in_urls, posted_data
 from cachemeter.prompts.segments import Keys
 
 _SPACE = re.compile(r"[\s\ufeff]*+")
@@ -27,7 +28,29 @@ class Given(NamedTuple):
 
 
 def read_requests(text: str, source: str) -> list[Given]:
-    """Bodies may come alone, in a JSON list, or one after another as in JSON Lines."""
+    """Bodies may come alone, in a JSON list, one after another, or in curl commands."""
+    return _in_curl(text, source) or _in_json(text, source) or [Given(text)]
+
+
+def _in_curl(text: str, source: str) -> list[Given]:
+    found = []
+    for data in posted_data(text):
+        if data.text.startswith("@"):
+            raise InputError(f"{source} is a curl command that posts a file. Give that file.")
+        if not data.text and text.startswith(("'", '"'), data.offset):
+            raise InputError(f"{source} is a curl command whose data has no closing quote.")
+        for given in _in_json(data.text, f"The data in {source[0].lower()}{source[1:]}"):
+            found.append(given._replace(offset=text.find(data.text[given.offset], data.offset)))
+    models = models_in_urls(text) if found else []
+    if len(models) != len(found):
+        return found
+    return [
+        given._replace(request=model | given.request) if isinstance(given.request, dict) else given
+        for given, model in zip(found, models, strict=True)
+    ]
+
+
+def _in_json(text: str, source: str) -> list[Given]:
     found: list[Given] = []
     position = _skip(_PREAMBLE, text, 0)
     is_bare = position == _skip(_SPACE, text, 0)
@@ -47,7 +70,7 @@ def read_requests(text: str, source: str) -> list[Given]:
             break
         found += requests
         position = _skip(_SPACE, text, end)
-    return found if found and _ENDING.fullmatch(text, position) else [Given(text)]
+    return found if found and _ENDING.fullmatch(text, position) else []
 
 
 def _requests_in(value: Any, offset: int) -> list[Given]:

@@ -17,7 +17,8 @@ from cachemeter.prompts.causes.settings import hold_settings
 from cachemeter.prompts.causes.tools import hold_tools
 from cachemeter.prompts.causes.transcripts import restore_transcript
 from cachemeter.prompts.hits import uses_markers
-from cachemeter.prompts.sample import Sample, Value
+from cachemeter.prompts.recognition import Value
+from cachemeter.prompts.sample import Sample
 from cachemeter.prompts.text.matching import OffsetMap
 from cachemeter.prompts.text.spans import Span
 

@@ -38,6 +38,10 @@ class Analysis:
         return self.fixed.cached - self.now.cached
 
     @property
+    def has_fix(self) -> bool:
+        return self.rewrite.sample is not self.repair.given
+
+    @property
     def current_reuse_ratio(self) -> float:
         return self.now.cached / max(self.now.total, 1)
 
@@ -52,21 +56,13 @@ class Analysis:
     @property
     def tokens_short(self) -> int | None:
         """How far the fixed prefix is under the model's minimum, where that is known."""
-        least = self.least_cached_tokens
-        return None if least is None else max(least - self.rewrite.reuse.shared, 0)
-
-    @property
-    def least_cached_tokens(self) -> int | None:
-        rules = self.model.rules
-        return rules.minimum_prefix_tokens and max(
-            rules.minimum_prefix_tokens, rules.granularity_tokens or 0
-        )
+        return self.meter.tokens_short(self.rewrite.reuse.shared)
 
     @property
     def is_near_minimum(self) -> bool:
         """Whether the model's own tokenizer could put the prefix on the other side of it."""
         is_guess = self.meter.counter.is_stand_in and self.request.provider_tokens is None
-        least = self.least_cached_tokens
+        least = self.meter.minimum
         return bool(is_guess and least and 0.7 * least <= self.rewrite.reuse.shared <= 1.2 * least)
 
     @property
@@ -75,7 +71,7 @@ class Analysis:
 
     @property
     def notes(self) -> list[str]:
-        return wording.notes(self)
+        return [*wording.cautions(self), *wording.assumptions(self)]
 
     def monthly(self, usd_per_request: Decimal | None) -> Decimal | None:
         requests = self.request.requests_per_month

@@ -48,10 +48,19 @@ class Meter:
         self._counts.update(zip(new, self.counter.count_each(new), strict=True))
         return round(sum(map(self._counts.__getitem__, listed)) * self.scale)
 
+    @property
+    def minimum(self) -> int | None:
+        """The shortest prefix that the provider caches, where that is known."""
+        least = self.rules.minimum_prefix_tokens
+        return least and max(least, self.rules.granularity_tokens or 0)
+
+    def tokens_short(self, tokens: int) -> int | None:
+        return None if self.minimum is None else max(self.minimum - tokens, 0)
+
     def cacheable(self, tokens: int) -> int:
         """What is left of a shared prefix after the provider's minimum and step."""
         stepped = tokens - tokens % (self.rules.granularity_tokens or 1)
-        return stepped if stepped >= (self.rules.minimum_prefix_tokens or 0) else 0
+        return 0 if self.tokens_short(stepped) else stepped
 
     def reuse(self, sample: Sample) -> Reuse:
         rows = [self._reuse(sample, request) for request in sample.subjects]

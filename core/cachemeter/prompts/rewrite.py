@@ -22,20 +22,23 @@ class Rewrite:
     @property
     def requests(self) -> list[Request]:
         """One for each that was given, in the same form."""
-        return [prompt.request for prompt in self.sample.prompts]
+        return [prompt.request for prompt in self.sample.as_given]
 
     @property
     def text(self) -> str:
         """The first, as text or as JSON."""
-        return spelt(self.sample.prompts[0].request)
+        return spelt(self.requests[0])
+
+    @property
+    def needs_marker(self) -> bool:
+        return not self.sample.prompts[0].is_body and self.rules.markers in ("required", "optional")
 
     @property
     def with_marker(self) -> Body | None:
         """Text cannot hold the marker that some models need, so here it is in a request body."""
-        prompts = self.sample.prompts
-        if prompts[0].is_body or self.rules.markers not in ("required", "optional"):
+        if not self.needs_marker:
             return None
-        bodies = self.sample.of([self._as_body(prompt) for prompt in prompts])
+        bodies = self.sample.of([self._as_body(prompt) for prompt in self.sample.prompts])
         return place_markers(bodies, self.sample, self.rules).sample.prompts[0].body
 
     def _as_body(self, prompt: Prompt) -> Prompt:

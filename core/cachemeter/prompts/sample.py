@@ -3,32 +3,30 @@
 One request is judged by the look of its values. Several are compared.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple, Self
+from typing import Self
 
 from cachemeter.prompts.bodies import Prompt
 from cachemeter.prompts.bodies.dialect import at
 from cachemeter.prompts.conversation import Link, link, turns_of
+from cachemeter.prompts.recognition import (
+    DIFFERS,
+    Moved,
+    Value,
+    assumed_prefix_end,
+    named,
+    recognised,
+    with_moved_text,
+)
+from cachemeter.prompts.scanner import Scanner
 from cachemeter.prompts.text.alignment import differences, value_start
 from cachemeter.prompts.text.matching import common_prefix
-from cachemeter.prompts.text.spans import Cover, occurrences
-from cachemeter.prompts.values import LiveValue, find_live_values
+from cachemeter.prompts.text.spans import occurrences
 
-_CONTEXT_CHARACTERS = 160
-_DIFFERS = ("varying_text", "Text that differs between requests")
 _MARKED = ("marked", "Text that you marked as per-request")
-
-
-class Value(NamedTuple):
-    """Per-request text, as offsets into a prompt's whole text."""
-
-    start: int
-    end: int
-    kind: str
-    label: str
 
 
 @dataclass(frozen=True)
@@ -44,8 +42,29 @@ class Sample:
     prompts: Sequence[Prompt]
     """Oldest first."""
     marks: Marks = Marks()
-    scan: Callable[[str], list[LiveValue]] = field(default_factory=lambda: cache(find_live_values))
+    order: Sequence[int] = ()
+    """Where each was in the input, if that was not oldest first."""
+    moved: Moved | None = None
+    scanner: Scanner = field(default_factory=Scanner)
     """Shared with the edited samples, so that a segment that a fix leaves alone is read once."""
+
+    @classmethod
+    def oldest_first(cls, prompts: Sequence[Prompt], marks: Marks) -> Self:
+        """In the order given, unless more of them follow on from each other in another."""
+        best = cls(prompts, marks)
+        by_length = sorted(range(len(prompts)), key=lambda i: len(prompts[i].segments))
+        for order in (by_length, range(len(prompts))[::-1]):
+            if not all(best.links):
+                other = cls([prompts[index] for index in order], marks, order)
+                best = max(best, other, key=lambda sample: sum(map(bool, sample.links)))
+        return best
+
+    def place_of(self, request: int) -> int:
+        return self.order[request] if self.order else request
+
+    @property
+    def as_given(self) -> list[Prompt]:
+        return [self.prompts[i] for i in sorted(range(len(self.prompts)), key=self.place_of)]
 
     def of(self, prompts: Sequence[Prompt]) -> Self:
         """The sample after an edit, or itself, with all it has worked out, if none was made."""
@@ -80,7 +99,7 @@ class Sample:
     def prefix_ends(self) -> list[int]:
         """For each request, where the part that could be reused, if all went well, ends."""
         if not self.is_measured:
-            return [_assumed_prefix_end(self.prompts[0])]
+            return [assumed_prefix_end(self.prompts[0], self.moved)]
         if self.is_conversation:
             return [prompt.end_of(prompt.last_turn - 1) for prompt in self.prompts]
         return _comparable_ends(self.prompts)
@@ -90,16 +109,16 @@ class Sample:
         """For each request, its per-request text. A value is empty where others have more."""
         prompts = self.prompts
         if not self.is_measured:
-            found = [_recognised(self)]
-        else:
-            ends = (
-                [p.end_of(p.head - 1) for p in prompts]
-                if self.is_conversation
-                else self.prefix_ends
-            )
-            sides = differences([p.text[:end] for p, end in zip(prompts, ends, strict=True)])
-            found = [[Value(*span, *_DIFFERS) for span in spans] for spans in sides]
-        return [sorted(own + marked) for own, marked in zip(found, self._marked, strict=True)]
+            [prompt], [end] = prompts, self.prefix_ends
+            found = recognised(prompt, end, self.marks.constant, self.scanner) + self._marked[0]
+            return [with_moved_text(sorted(found), prompt.text, end, self.moved)]
+        heads = [prompt.end_of(prompt.head - 1) for prompt in prompts]
+        ends = heads if self.is_conversation else self.prefix_ends
+        sides = differences([p.text[:end] for p, end in zip(prompts, ends, strict=True)])
+        return [
+            sorted([*(Value(*span, *DIFFERS) for span in spans), *marked])
+            for spans, marked in zip(sides, self._marked, strict=True)
+        ]
 
     @cached_property
     def reaches(self) -> list[int]:
@@ -129,18 +148,6 @@ class Sample:
         ]
 
 
-def named(text: str, value: Value) -> Value:
-    """A measured difference as the whole timestamp, id or name that it is part of, if any."""
-    if value.kind != _DIFFERS[0] or value.end - value.start > _CONTEXT_CHARACTERS:
-        return value
-    left = max(0, value.start - _CONTEXT_CHARACTERS)
-    for found in find_live_values(text[left : value.end + _CONTEXT_CHARACTERS]):
-        start, end = left + found.start, left + found.end
-        if start < value.end and value.start < end:
-            return Value(min(start, value.start), max(end, value.end), found.kind, found.label)
-    return value
-
-
 def scope_start(prompt: Prompt, scope: str) -> int:
     """Where the tools, the system prompt or the messages begin."""
     tools = sum(segment.role == "tools" for segment in prompt.segments[: prompt.head])
@@ -158,35 +165,12 @@ def _agreement(prompts: Sequence[Prompt]) -> int:
     following = {prompt.text[end : end + 1] for prompt in prompts} - {""}
     if len(following) > 1:
         start = min(value_start(prompt.text, end) for prompt in prompts)
-        value = Value(start, end + 1, *_DIFFERS)
+        value = Value(start, end + 1, *DIFFERS)
         end = start if "\n" in following else named(first.text, value).start
     changed = {name for other in others for name in changed_settings(first, other)}
-    return min([end, *(scope_start(first, first.settings[name][1]) for name in changed)])
-
-
-def _assumed_prefix_end(prompt: Prompt) -> int:
-    """All but the last turn, unless a marker inside that turn says that some of it is fixed."""
-    inner = range(prompt.last_turn, len(prompt.segments) - 1)
-    marked = [i for i in inner if prompt.segments[i].marked and not prompt.has_history]
-    if prompt.is_body and not prompt.last_turn and not marked:
-        # A body with one message and nothing else has its instructions in that message.
-        return len(prompt.text)
-    return prompt.end_of(max([prompt.last_turn - 1, *marked]))
-
-
-def _recognised(sample: Sample) -> list[Value]:
-    [prompt], [prefix_end] = sample.prompts, sample.prefix_ends
-    constants = sample.marks.constant
-    accepted = Cover(span for piece in constants for span in occurrences(prompt.text, piece))
-    # A turn that has been answered is resent as it was, so the ids and times in it stay put.
-    settled = ("assistant", "tool", *(["user"] if prompt.is_body and prompt.has_history else []))
-    found = [
-        Value(start + value.start, start + value.end, value.kind, value.label)
-        for segment, start in zip(prompt.segments, prompt.starts, strict=False)
-        if start < prefix_end and segment.counted and segment.role not in settled
-        for value in sample.scan(segment.text)
-    ]
-    return [value for value in found if not accepted.touches(value.start, value.end)]
+    lost = [first.settings[name][1] for name in changed]
+    lost += ["messages"] if len({bool(prompt.images) for prompt in prompts}) > 1 else []
+    return min([end, *(scope_start(first, scope) for scope in lost)])
 
 
 def _comparable_ends(prompts: Sequence[Prompt]) -> list[int]:

@@ -19,15 +19,19 @@ def headline(analysis: "Analysis") -> str:
     if analysis.tokens_short:
         return (
             f"This model would {'probably ' * analysis.is_near_minimum}cache nothing"
-            f"{', even with the fix' * bool(analysis.findings)}: the reusable prefix is "
+            f"{', even with the fix' * analysis.has_fix}: the reusable prefix is "
             f"{counted(analysis.tokens_short, 'token')} short of its minimum of "
-            f"{analysis.least_cached_tokens:,}."
+            f"{analysis.meter.minimum:,}."
         )
     share = percent(analysis.current_reuse_ratio, 0)
+    if not analysis.findings and not analysis.now.shared:
+        is_measured = analysis.repair.given.is_measured
+        why = "these requests differ from the start" if is_measured else "it opens with new text"
+        return f"Nothing to fix, and nothing to reuse: {why}."
     if not analysis.findings:
         return f"Nothing to fix: a cache can reuse {share} of this prompt."
     if not analysis.recoverable_tokens:
-        return f"A cache can reuse {share} of this prompt, and the fix would add nothing to that."
+        return f"A cache can reuse {share} of this prompt, and no rewrite would add to that."
     gain = f"The fix makes {counted(analysis.recoverable_tokens, 'more token')} a request reusable"
     usd = analysis.wasted_usd_per_request
     if usd is None:
@@ -46,10 +50,10 @@ def basis(sample: Sample) -> str:
             "Give two or more real requests to measure it."
         )
     if sample.is_conversation:
-        whose = "the second's" if len(sample.prompts) == 2 else "the mean of all but the first"
+        whose = "the later one's" if len(sample.prompts) == 2 else "the mean of all but the oldest"
         return (
             f"Measured over {len(sample.prompts)} requests of a conversation, each against the "
-            f"one before. The figures are {whose}."
+            f"one before{', once put in order' * bool(sample.order)}. The figures are {whose}."
         )
     return (
         f"Measured by comparing {len(sample.prompts)} requests. The figures are the first one's, "
@@ -57,19 +61,18 @@ def basis(sample: Sample) -> str:
     )
 
 
-def notes(analysis: "Analysis") -> list[str]:
-    return [
-        *_on_minimums(analysis),
-        *_on_markers(analysis),
-        *_on_input(analysis),
-        *_on_prices(analysis),
-        _on_counting(analysis),
-    ]
+def cautions(analysis: "Analysis") -> list[str]:
+    """The few notes that could overturn the headline."""
+    return [*_on_minimums(analysis), *_on_markers(analysis), *_on_the_uncounted(analysis)]
+
+
+def assumptions(analysis: "Analysis") -> list[str]:
+    return [*_on_input(analysis), *_on_prices(analysis), *_on_counting(analysis)]
 
 
 def _on_minimums(analysis: "Analysis") -> Iterator[str]:
-    shared, least = analysis.rewrite.reuse.shared, analysis.least_cached_tokens
-    prefix = f"{'Even fixed, the' if analysis.findings else 'The'} reusable prefix is "
+    shared, least = analysis.rewrite.reuse.shared, analysis.meter.minimum
+    prefix = f"{'Even fixed, the' if analysis.has_fix else 'The'} reusable prefix is "
     prefix += counted(shared, "token")
     if analysis.tokens_short:
         yield (
@@ -95,8 +98,6 @@ def _on_minimums(analysis: "Analysis") -> Iterator[str]:
             )
         if not analysis.model.is_sample:
             yield "This model's minimum prefix is not known, so none is applied."
-    elif (step := analysis.model.rules.granularity_tokens) and not analysis.tokens_short:
-        yield f"This model caches in steps of {step:,} tokens, so cached counts are rounded down."
 
 
 def _on_markers(analysis: "Analysis") -> Iterator[str]:
@@ -107,18 +108,20 @@ def _on_markers(analysis: "Analysis") -> Iterator[str]:
             "value. This input cannot show markers, so the figures assume that one is there. "
             "Give the whole request body to have them checked."
         )
-    if given.asks_long_lifetime and rules.long_lifetime_seconds:
-        yield "The request asks for the long cache lifetime, so writes are priced at that rate."
 
 
-def _on_input(analysis: "Analysis") -> Iterator[str]:
+def _on_the_uncounted(analysis: "Analysis") -> Iterator[str]:
     given = analysis.repair.given
     segments = [segment for prompt in given.prompts for segment in prompt.segments]
     if not all(segment.counted for segment in segments):
         yield "Images, other media and encrypted reasoning are compared, but not counted as tokens."
-    first = given.prompts[0]
-    if any(first.body.get(key) for key in _OUTSIDE_HISTORY):
+    if any(given.prompts[0].body.get(key) for key in _OUTSIDE_HISTORY):
         yield "The request refers to content that the provider holds, which is not counted here."
+
+
+def _on_input(analysis: "Analysis") -> Iterator[str]:
+    given = analysis.repair.given
+    first = given.prompts[0]
     if first.is_body and first.has_history and not given.is_measured:
         yield "Earlier turns are taken to be resent unchanged. Add the next request to check that."
     if not given.is_measured and not given.prefix_ends[0]:
@@ -134,6 +137,8 @@ def _on_input(analysis: "Analysis") -> Iterator[str]:
 
 def _on_prices(analysis: "Analysis") -> Iterator[str]:
     yield from analysis.quote.notes
+    if analysis.repair.given.asks_long_lifetime and analysis.model.rules.long_lifetime_seconds:
+        yield "The request asks for the long cache lifetime, so writes are priced at that rate."
     is_guessed = analysis.model.is_sample and not analysis.request.model
     if is_guessed and analysis.repair.given.prompts[0].is_body and not analysis.request.pricing:
         yield "No provider's rules apply to the sample model. Choose a model to use its own."
@@ -141,10 +146,12 @@ def _on_prices(analysis: "Analysis") -> Iterator[str]:
         yield "Dollars are unknown without this model's cache prices. Give your own rates for them."
 
 
-def _on_counting(analysis: "Analysis") -> str:
+def _on_counting(analysis: "Analysis") -> Iterator[str]:
+    if step := analysis.model.rules.granularity_tokens:
+        yield f"This model caches in steps of {step:,} tokens, so cached counts are rounded down."
     counter = analysis.meter.counter
     whose = "a stand-in for the model's tokenizer" if counter.is_stand_in else "the model's own"
     scaled = f", and scaled by {analysis.meter.scale:.3g} to the provider's count"
-    return (
+    yield (
         f"Tokens are counted in {counter.encoding}, {whose}{scaled * (analysis.meter.scale != 1)}."
     )

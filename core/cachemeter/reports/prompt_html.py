@@ -64,7 +64,13 @@ def coloured(prompt: Prompt, stretches: Sequence[Stretch]) -> str:
             break
         segment = prompt.segments[index]
         if index != heading and segment.path:
-            parts.append(_note(f"{segment.role} · {segment.path}"))
+            parts.append(
+                _note(
+                    segment.path
+                    if segment.role in segment.path
+                    else f"{segment.path} · {segment.role}"
+                )
+            )
         heading = index
         text = prompt.text[start:end]
         shown = (

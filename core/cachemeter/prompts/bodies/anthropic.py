@@ -73,5 +73,8 @@ class Anthropic(Dialect):
         is_file = block.get("type") in ("image", "document")
         return "media" if is_file and at(block, ("source", "type")) != "text" else "json"
 
+    def is_keyed_image(self, block: object) -> bool:
+        return isinstance(block, dict) and block.get("type") == "image"
+
     def marks_the_end(self, body: Body) -> bool:
         return bool(body.get("cache_control"))

@@ -17,7 +17,11 @@ class Bedrock(Dialect):
     marker_styles = ("required",)
     provider_hint = "aws"
     settings = MappingProxyType(
-        {"toolConfig.toolChoice": "messages", "additionalModelRequestFields.thinking": "messages"}
+        {
+            "toolConfig.toolChoice": "messages",
+            "additionalModelRequestFields.thinking": "messages",
+            "additionalModelRequestFields.output_config.effort": "messages",
+        }
     )
 
     def recognises(self, body: Body) -> bool:

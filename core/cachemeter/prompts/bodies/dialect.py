@@ -86,6 +86,10 @@ class Dialect:
         """The kind of a block that is not text."""
         return "media"
 
+    def is_keyed_image(self, block: object) -> bool:
+        """Whether this is an image, and having any is part of this provider's cache key."""
+        return False
+
     def marks_the_end(self, body: Body) -> bool:
         """Whether a top-level field puts a marker on the last block."""
         return False

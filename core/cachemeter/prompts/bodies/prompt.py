@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from cachemeter.prompts.bodies.dialect import MARKER_KEYS, Body, Dialect, at, put
 from cachemeter.prompts.bodies.plain import PlainMessages, PlainText
-from cachemeter.prompts.segments import SEPARATOR, Segment, json_path
+from cachemeter.prompts.segments import SEPARATOR, Segment
 
 Request = str | list[Any] | Body
 """A prompt's text, a list of messages or a request body."""
@@ -60,6 +60,12 @@ class Prompt:
         }
 
     @cached_property
+    def images(self) -> list[int]:
+        """The segments that are images, where having any is part of the cache key."""
+        media = ((i, s) for i, s in enumerate(self.segments) if s.kind == "media")
+        return [i for i, s in media if self.dialect.is_keyed_image(at(self.body, s.keys))]
+
+    @cached_property
     def text(self) -> str:
         return SEPARATOR.join(segment.text for segment in self.segments)
 
@@ -79,11 +85,7 @@ class Prompt:
         """The first segment of the newest turn. Results of parallel tool calls are one turn."""
         index = len(self.segments)
         last = self.segments[-1] if index else None
-        if (
-            last is None
-            or last.turn < 0
-            or (self.is_body and last.role == "system" and not self.head_is_followed)
-        ):
+        if last is None or last.turn < 0 or (self.is_body and self.head == index):
             return index
         while index and (
             self.segments[index - 1].turn == last.turn
@@ -97,10 +99,6 @@ class Prompt:
         """How many segments are tools and system text, ahead of the conversation."""
         others = (i for i, s in enumerate(self.segments) if s.role not in ("tools", "system"))
         return next(others, len(self.segments))
-
-    @property
-    def head_is_followed(self) -> bool:
-        return self.head < len(self.segments)
 
     @cached_property
     def has_history(self) -> bool:
@@ -124,7 +122,7 @@ class Prompt:
         return self.edited(write_all) if changed else self
 
     def path_at(self, offset: int) -> str | None:
-        return json_path(self.segments[self.index_at(offset)].keys) or None
+        return self.segments[self.index_at(offset)].path
 
 
 def write(body: Body, segment: Segment, text: str) -> None:

@@ -1,18 +1,23 @@
 """A conversation whose earlier turns are not resent as they were sent."""
 
+import re
 from functools import partial
 
 from cachemeter.prompts.bodies import Prompt
 from cachemeter.prompts.bodies.dialect import Body, listed
 from cachemeter.prompts.causes.cause import HOSTILE_ORDERING, Cause, Clue, Fixed
 from cachemeter.prompts.conversation import Link, link
-from cachemeter.prompts.sample import Sample, Value, named
+from cachemeter.prompts.recognition import DIFFERS, Value, named
+from cachemeter.prompts.sample import Sample
 from cachemeter.prompts.segments import Segment
 from cachemeter.prompts.text.alignment import value_start
+from cachemeter.prompts.text.cuts import cuts_for, passage
 from cachemeter.prompts.text.matching import common_prefix
 from cachemeter.prompts.values import find_live_values
 
 SLIDING = "sliding_history"
+_LINE = re.compile(r"[^\n]+")
+_STUB_CHARACTERS = 60
 _WORDS = {
     SLIDING: (
         "Old turns drop off the front of the history",
@@ -89,7 +94,7 @@ def _change(request: int, earlier: Prompt, later: Prompt, joint: Link) -> tuple[
     else:
         id, span = "edited_history", (max(start, whole[0]), whole[1]) if segment.counted else whole
         if segment.role in ("user", "system") and _replaces_value(earlier.text, start, new_text):
-            value = named(earlier.text, Value(start, start + 1, "varying_text", ""))
+            value = named(earlier.text, Value(start, start + 1, *DIFFERS))
             return HOSTILE_ORDERING, Clue(request, *value)
     return id, Clue(request, *span, id, label_for(id))
 
@@ -122,11 +127,20 @@ def _unmark(prompt: Prompt, last_turn: int, body: Body) -> None:
 
 
 def _news(old: list[Segment], new: list[Segment]) -> str:
-    """The lines that an edit brought in, unless they only stand in for what it took out."""
-    before, after = (
-        dict.fromkeys(line for segment in past for line in segment.text.split("\n"))
-        for past in (old, [s for s in new if s.kind == "text"])
-    )
-    added = "\n".join(line for line in after if line not in before).strip()
-    is_stub = len(added) < 60 and added.startswith(("[", "<", "("))
-    return "" if is_stub else added
+    """What an edit brought in, with its labels, unless it only stands in for what was taken out."""
+    known = {line for segment in old for line in segment.text.split("\n")}
+    passages = []
+    for segment in new:
+        lines = _LINE.finditer(segment.text) if segment.kind == "text" else ()
+        added = [line.span() for line in lines if line[0] not in known]
+        if added and not _is_stub(segment, sum(end - start for start, end in added), old):
+            passages.append(passage(cuts_for(segment.text, added)))
+    return "\n".join(filter(None, passages))
+
+
+def _is_stub(segment: Segment, added_characters: int, old: list[Segment]) -> bool:
+    """Such as "[image removed]", or a tool's result cut short."""
+    was = [s for s in old if s.turn == segment.turn]
+    has_shrunk = any(not s.counted or len(s.text) > 2 * len(segment.text) for s in was)
+    is_notice = added_characters < _STUB_CHARACTERS and segment.text.lstrip()[:1] in "[<("
+    return has_shrunk and (is_notice or segment.role == "tool")

@@ -2,18 +2,19 @@
 
 import re
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from cachemeter.prompts.bodies import Prompt
 from cachemeter.prompts.bodies.dialect import Body, at
 from cachemeter.prompts.bodies.prompt import write
 from cachemeter.prompts.causes.cause import HOSTILE_ORDERING, MAX_EVIDENCE, Cause, Clue, Fixed
-from cachemeter.prompts.sample import Sample, Value, named
+from cachemeter.prompts.recognition import Moved, Value, named
+from cachemeter.prompts.sample import Sample
 from cachemeter.prompts.segments import Segment
 from cachemeter.prompts.text.blocks import is_furniture
-from cachemeter.prompts.text.cuts import Cut, cuts_for, whole_document
+from cachemeter.prompts.text.cuts import Cut, cuts_for, passage, whole_document
 from cachemeter.prompts.text.spans import Cover
 from cachemeter.prompts.tokens import utf8_size
 
@@ -35,12 +36,36 @@ class Plan:
     """Whether there is such text, and a paragraph can go in ahead of it."""
 
 
+@dataclass(frozen=True)
+class _Edit:
+    """The cuts in one segment, and what they leave of it."""
+
+    segment: Segment
+    start: int
+    cuts: list[Cut]
+    rest: str
+
+    @property
+    def is_whole_block(self) -> bool:
+        """Media or JSON in a turn, which moves as the block that it is."""
+        return self.segment.kind != "text" and self.segment.role != "tools"
+
+    @property
+    def leaves_nothing(self) -> bool:
+        return not self.rest.strip()
+
+
 def plan_moves(sample: Sample) -> list[Plan]:
     plans = []
     for prompt, values, end in zip(sample.prompts, sample.values, sample.prefix_ends, strict=True):
         cuts = _cuts(prompt, values)
         # Later requests will have history after them, even if this one has none yet.
         count = len(cuts) if sample.is_conversation else _count_early(prompt, cuts, end)
+        if cuts and prompt.has_history and not sample.is_measured:
+            # However little the later turns say now, a conversation grows.
+            newest = prompt.segments[prompt.index_at(end - 1)].turn
+            turns = [prompt.segments[prompt.index_at(cut.start)].turn for cut in cuts]
+            count = max(count, bisect_left(turns, newest))
         tail = cuts[count].start if count < len(cuts) else end
         is_open = tail < end and not cuts[count].is_member and prompt.text[tail - 1] == "\n"
         plans.append(Plan(cuts[:count], tail, is_open))
@@ -51,14 +76,20 @@ def move_values(sample: Sample, plans: list[Plan], own_block: bool) -> Fixed:
     if not any(plan.early for plan in plans):
         return Fixed(sample)
     # In a transcript that grows, the part after the shared text is the next request's prefix.
-    pairs = list(zip(sample.prompts, plans, strict=True))
     keeps_tail_last = all(plan.has_open_tail for plan in plans)
-    prompts = [
-        prompt.edited(partial(_move, prompt, plan, keeps_tail_last, own_block))
-        if plan.early
-        else prompt
-        for prompt, plan in pairs
-    ]
+    edits = [_edits(prompt, plan) for prompt, plan in zip(sample.prompts, plans, strict=True)]
+    after = sample.of(
+        [
+            prompt.edited(
+                partial(_move, prompt, own, plan.tail if keeps_tail_last else None, own_block)
+            )
+            if own
+            else prompt
+            for prompt, plan, own in zip(sample.prompts, plans, edits, strict=True)
+        ]
+    )
+    if not sample.is_measured:
+        after = _remembering(sample, after, plans[0], edits[0])
     has_turns = any(prompt.last_turn < len(prompt.segments) for prompt in sample.prompts)
     cause = Cause(
         HOSTILE_ORDERING,
@@ -70,7 +101,7 @@ def move_values(sample: Sample, plans: list[Plan], own_block: bool) -> Fixed:
         _clues(sample, plans[0]),
         moves_text=True,
     )
-    return Fixed(sample.of(prompts), [cause])
+    return Fixed(after, [cause])
 
 
 def _cuts(prompt: Prompt, values: list[Value]) -> list[Cut]:
@@ -105,56 +136,60 @@ def _count_early(prompt: Prompt, cuts: list[Cut], end: int) -> int:
     return 0
 
 
-def _move(prompt: Prompt, plan: Plan, keeps_tail_last: bool, own_block: bool, body: Body) -> None:
-    by_segment = groupby(plan.early, key=lambda cut: prompt.index_at(cut.start))
-    edits = [(index, list(cuts)) for index, cuts in by_segment]
+def _edits(prompt: Prompt, plan: Plan) -> list[_Edit]:
+    edits = []
+    for index, group in groupby(plan.early, key=lambda cut: prompt.index_at(cut.start)):
+        cuts, start = list(group), prompt.starts[index]
+        rest = _without(prompt.text, cuts, start, prompt.end_of(index))
+        edits.append(_Edit(prompt.segments[index], start, cuts, rest))
+    return edits
+
+
+def _move(
+    prompt: Prompt, edits: list[_Edit], tail: int | None, own_block: bool, body: Body
+) -> None:
     if prompt.is_text:
-        body["prompt"] = _rearranged(
-            prompt.text, plan.early, plan.tail if keeps_tail_last else None
-        )
+        body["prompt"] = _rearranged(prompt.text, edits[0].cuts, tail)
         return
-    blocks = [at(prompt.body, s.keys) for i, _ in edits if _is_block(s := prompt.segments[i])]
+    blocks = [at(prompt.body, edit.segment.keys) for edit in edits if edit.is_whole_block]
     context = "\n".join(
-        _passage(cuts, _tool_name(prompt.segments[index]))
-        for index, cuts in edits
-        if not _is_block(prompt.segments[index])
+        passage(edit.cuts, _tool_name(edit.segment)) for edit in edits if not edit.is_whole_block
     )
-    for index, cuts in edits:
-        segment, start = prompt.segments[index], prompt.starts[index]
-        if not _is_block(segment):
-            write(body, segment, _without(prompt.text, cuts, start, prompt.end_of(index)))
-    emptied = [s for i, _ in edits if _is_block(s := prompt.segments[i]) or _is_blank(body, s)]
-    for segment in reversed(emptied):
-        prompt.dialect.remove(body, segment)
+    for edit in reversed(edits):
+        if edit.leaves_nothing:
+            prompt.dialect.remove(body, edit.segment)
+        else:
+            write(body, edit.segment, edit.rest)
     prompt.dialect.add_to_last_turn(body, [*blocks, *filter(None, [context])], own_block)
 
 
-def _is_block(segment: Segment) -> bool:
-    return segment.kind != "text" and segment.role != "tools"
-
-
-def _is_blank(body: Body, segment: Segment) -> bool:
-    return segment.kind == "text" and not at(body, segment.keys).strip()
+def _remembering(before: Sample, after: Sample, plan: Plan, edits: list[_Edit]) -> Sample:
+    """A lone request's rewrite, with what was learnt before the move."""
+    [old], [new] = before.prompts, after.prompts
+    for edit in edits:
+        gone = [0, *accumulate(cut.end - cut.start for cut in edit.cuts)]
+        seams = [cut.start - edit.start - size for cut, size in zip(edit.cuts, gone, strict=False)]
+        stable = min(plan.tail - edit.start, len(edit.segment.text)) - gone[-1]
+        if edit.segment.kind == "text":
+            before.scanner.read_seams(new.text if new.is_text else edit.rest, seams, stable)
+    [end] = before.prefix_ends
+    kept = old.index_at(end - 1) + 1 - sum(edit.leaves_nothing for edit in edits)
+    is_all_prefix = end == len(old.text)
+    prefix_segments = len(new.segments) if is_all_prefix else kept
+    return replace(after, moved=Moved(plan.early[0].moved, prefix_segments))
 
 
 def _tool_name(segment: Segment) -> str:
-    name = re.search(r'"name":"([^"]*)"', segment.text) if segment.role == "tools" else None
-    return f"For the tool {name[1]}: " if name else ""
+    if segment.role != "tools":
+        return ""
+    name = re.search(r'"name":"([^"]*)"', segment.text)
+    return f"For the tool {name[1]}" if name else "For a tool"
 
 
 def _without(text: str, cuts: list[Cut], start: int, end: int) -> str:
     starts, ends = [start, *(cut.end for cut in cuts)], [*(cut.start for cut in cuts), end]
     rest = "".join(text[a:b] for a, b in zip(starts, ends, strict=True))
     return rest.rstrip() if cuts and cuts[-1].end >= end else rest
-
-
-def _passage(cuts: list[Cut], label: str = "") -> str:
-    """The moved text: lines as they were, and JSON members in an object."""
-    lines = []
-    for is_member, group in groupby(cuts, key=lambda cut: cut.is_member):
-        moved = [cut.moved for cut in group if cut.moved]
-        lines += [f"{label}{{{', '.join(moved)}}}"] if is_member else moved
-    return "\n".join(lines)
 
 
 def _rearranged(text: str, cuts: list[Cut], tail: int | None) -> str:
@@ -169,7 +204,7 @@ def _rearranged(text: str, cuts: list[Cut], tail: int | None) -> str:
         cue = _CUE.search(text, max(cuts[-1].end, len(text) - 80))
         tail = cue.start() + 1 if cue else len(text)
     newline = "\r\n" if "\r\n" in text[:tail] else "\n"
-    parts = [_without(text, cuts, 0, tail).rstrip(), _passage(cuts), text[tail:]]
+    parts = [_without(text, cuts, 0, tail).rstrip(), passage(cuts), text[tail:]]
     ending = newline if text.endswith("\n") and tail == len(text) else ""
     return (newline * 2).join(filter(None, parts)) + ending
 

@@ -18,7 +18,8 @@ MISSING, MISPLACED, TOO_MANY = (
     "misplaced_cache_marker",
     "too_many_cache_markers",
 )
-_WORTH_A_MARKER = 256
+_CLUE_CHARACTERS = 60
+WORTH_A_MARKER = 256
 """Characters, so that a short greeting after the last marker raises nothing."""
 
 
@@ -28,16 +29,16 @@ def place_markers(sample: Sample, given: Sample, rules: CacheRules) -> Fixed:
         return Fixed(sample)
     stable_ends = _stable_ends(sample)
     shortfall = max(stable_ends[i] - hit_end(sample, i, rules) for i in sample.subjects)
-    is_short = shortfall > (_WORTH_A_MARKER if sample is given else 0)
+    is_short = shortfall > (WORTH_A_MARKER if sample is given else 0)
     crowded = [
         i for i, p in enumerate(given.prompts) if len(markers(p)) > (rules.max_markers or 99)
     ]
     if not is_short and not crowded:
         return Fixed(sample)
-    wanted = zip(sample.prompts, _wanted(sample, stable_ends, rules), strict=True)
+    wanted = zip(sample.prompts, _wanted(sample, given, stable_ends, rules), strict=True)
     prompts = [p.edited(partial(_place, p, offsets, rules)) for p, offsets in wanted]
     causes = [_too_many(given, crowded[0], rules)] if crowded else []
-    causes += [_badly_placed(given, rules)] if shortfall > _WORTH_A_MARKER else []
+    causes += [_badly_placed(given, rules)] if shortfall > WORTH_A_MARKER else []
     return Fixed(sample.of(prompts), causes)
 
 
@@ -53,25 +54,56 @@ def _stable_ends(sample: Sample) -> list[int]:
         ]
     else:
         ends = [min(*ends, *(plan.tail for plan in plan_moves(sample)))] * len(ends)
-    return [len(p.text[:end].rstrip()) for p, end in zip(prompts, ends, strict=True)]
+    return [_before_spacing(prompt, end) for prompt, end in zip(prompts, ends, strict=True)]
 
 
-def _wanted(sample: Sample, stable_ends: list[int], rules: CacheRules) -> Iterator[list[int]]:
+def _before_spacing(prompt: Prompt, end: int) -> int:
+    """A whole block keeps its trailing space, which the next request will send again."""
+    last_word = len(prompt.text[:end].rstrip())
+    block_end = prompt.end_of(prompt.index_at(max(last_word - 1, 0)))
+    return block_end if block_end <= end else last_word
+
+
+def _wanted(
+    sample: Sample, given: Sample, stable_ends: list[int], rules: CacheRules
+) -> Iterator[list[int]]:
     """For each request, the offsets that need a marker, the most needed first."""
-    passing = _passing_blocks(sample, stable_ends)
+    passing, note = _passing_blocks(sample, stable_ends), _passing_note(sample, stable_ends)
     for request, (prompt, stable) in enumerate(zip(sample.prompts, stable_ends, strict=True)):
         # The system prompt gets its own marker, for other conversations, if it can be long enough.
         head = min(prompt.end_of(prompt.head - 1), stable)
         heads = [head] if head >= 2 * (rules.minimum_prefix_tokens or 1) else []
         if not sample.is_conversation:
-            yield [stable, *heads]
+            yield [stable, *_newest_turn(sample, given), *heads]
             continue
         resent = prompt.end_of(max(len(prompt.segments) - 1 - passing, prompt.last_turn - 1))
         if any(sample.links[request : request + 1]):
             resent = stable_ends[request + 1]
+        elif (
+            note and (found := prompt.text.rfind(note, prompt.starts[prompt.last_turn], resent)) > 0
+        ):
+            resent = _before_spacing(prompt, found)
         blocks_apart = prompt.index_at(resent) - prompt.index_at(stable)
         is_far = blocks_apart >= (rules.lookback_blocks or len(prompt.segments))
         yield [resent, *([stable] if is_far else []), *heads]
+
+
+def _newest_turn(sample: Sample, given: Sample) -> list[int]:
+    """A lone request of a conversation has to store its newest turn, for the next one to read."""
+    prompt, sent = sample.prompts[0], given.prompts[0]
+    if sample.is_measured or not (sent.is_body and sent.has_history):
+        return []
+    last = prompt.index_at(sample.prefix_ends[0] - 1) + len(sent.segments) - sent.last_turn
+    return [prompt.end_of(min(last, len(prompt.segments) - 1))]
+
+
+def _passing_note(sample: Sample, stable_ends: list[int]) -> str:
+    """How a note begins that ends the text of a request, and that the next one leaves out."""
+    pairs = zip(sample.prompts, sample.links, stable_ends[1:], strict=False)
+    rests = (
+        p.text[end : p.end_of(p.index_at(max(end - 1, 0)))] for p, joint, end in pairs if joint
+    )
+    return next((rest.split()[0] for rest in rests if rest.strip()), "")
 
 
 def _passing_blocks(sample: Sample, stable_ends: list[int]) -> int:
@@ -128,10 +160,12 @@ def _spot(prompt: Prompt, offset: int) -> tuple[int, int] | None:
     return None
 
 
-def _marker_clue(sample: Sample, request: int, index: int, label: str) -> Clue:
+def marker_clue(sample: Sample, request: int, index: int, label: str) -> Clue:
     prompt = sample.prompts[request]
     start, end = prompt.starts[index], prompt.end_of(index)
-    return Clue(request, max(start, end - 60), end, "cache_marker", label)
+    if end - start > _CLUE_CHARACTERS:
+        start = prompt.text.find(" ", end - _CLUE_CHARACTERS, end) + 1 or end - _CLUE_CHARACTERS
+    return Clue(request, start, end, "cache_marker", label)
 
 
 def _too_many(given: Sample, request: int, rules: CacheRules) -> Cause:
@@ -141,7 +175,7 @@ def _too_many(given: Sample, request: int, rules: CacheRules) -> Cause:
         "The request has too many cache markers",
         f"It has {len(marked)}, and the provider takes at most {rules.max_markers}.",
         "Keep the markers at the end of the stable text and of the history, and drop the earliest.",
-        [_marker_clue(given, request, index, "A marked block") for index in marked],
+        [marker_clue(given, request, index, "A marked block") for index in marked],
     )
 
 
@@ -158,10 +192,10 @@ def _badly_placed(given: Sample, rules: CacheRules) -> Cause:
             "The provider stores the prompt only as far as a marker. This one takes in text that "
             "the next request will not have, so the entry is paid for and never read.",
             fix,
-            [_marker_clue(given, request, late[0], "The marked block")],
+            [marker_clue(given, request, late[0], "The marked block")],
         )
     label = "Stable text with no marker after it"
-    clues = [_marker_clue(given, request, prompt.index_at(max(reach - 1, 0)), label)]
+    clues = [marker_clue(given, request, prompt.index_at(max(reach - 1, 0)), label)]
     if markers(prompt) and prompt.end_of(markers(prompt)[-1]) == reach and rules.lookback_blocks:
         return Cause(
             MISPLACED,

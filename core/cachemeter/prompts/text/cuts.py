@@ -1,8 +1,10 @@
 """What has to move so that a value leaves its place whole, with its label, and JSON stays valid."""
 
+import json
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from cachemeter.prompts.text.blocks import blocks_around
@@ -17,6 +19,7 @@ _PROSE = re.compile(r"(?:\b[^\W\d]++[,.]? ){5}|[。，]")
 _ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|.)")
 # Stand-ins of the same length, so that sentences are found without decoding the string.
 _UNESCAPED = {"\\n": " \n", "\\r": "  ", "\\t": "  ", "\\u3002": "_____。"}
+_PARAMETER = re.compile(r"\bproperties\.([^.]+)")
 _IDENTITY_KEYS = ("name", "type")
 
 
@@ -36,10 +39,8 @@ def cuts_for(text: str, values: list[Span], *, is_tool: bool = False) -> list[Cu
     staying: list[Span] = []
     leaving: list[Span] = []
     bystanders: list[Span] = []
-    for document in find_json(text):
+    for document in find_json(text, stop=cover.spans[-1][1] + _FURTHEST_CUT):
         span = (document.start, document.end)
-        if document.start > cover.spans[-1][1] + _FURTHEST_CUT:
-            break
         if not cover.touches(*span):
             bystanders.append(span)
         elif not is_tool and _moves_whole(text, span, cover):
@@ -60,6 +61,15 @@ def cuts_for(text: str, values: list[Span], *, is_tool: bool = False) -> list[Cu
         Cut(*with_spacing(text, *part), text[slice(*part)]) for part in parts if part[0] < part[1]
     ]
     return _apart(sorted([*members, *whole]))
+
+
+def passage(cuts: list[Cut], label: str = "") -> str:
+    """The moved text: lines as they were, and JSON members in an object."""
+    lines = []
+    for is_member, group in groupby(cuts, key=lambda cut: cut.is_member):
+        moved = [cut.moved for cut in group if cut.moved]
+        lines += [f"{{{', '.join(moved)}}}"] if is_member else [label + line for line in moved]
+    return "\n".join(lines)
 
 
 def whole_document(text: str) -> Container | None:
@@ -105,7 +115,7 @@ class _JsonCutter:
             name = f"{path}.{key}".lstrip(".") if container.is_object else f"{path}[{index}]"
             inner = self._inner_cuts(member, name)
             if inner is None:
-                leaving[index] = f'"{name}": {self.text[member.value_start : member.end]}'
+                leaving[index] = self._labelled(name, self.text[member.value_start : member.end])
             cuts.extend(inner or ())
         last_kept = next((i for i in reversed(range(len(members))) if i not in leaving), -1)
         for index, moved in leaving.items():
@@ -114,7 +124,7 @@ class _JsonCutter:
                 span = members[index].start, members[index + 1].start
             else:
                 span = members[index - 1].end if index else members[0].start, members[index].end
-            cuts.append(Cut(*span, moved, is_member=True))
+            cuts.append(Cut(*span, moved, is_member=not self.is_tool))
         return sorted(cuts)
 
     def _inner_cuts(self, member: Member, name: str) -> list[Cut] | None:
@@ -122,7 +132,8 @@ class _JsonCutter:
         text, child = self.text, member.child
         if self.is_tool and member.key in _IDENTITY_KEYS and not child:
             return []
-        if not self.cover.touches(member.value_start, member.end):
+        has_live_key = not self.is_tool and self.cover.size(member.start, member.value_start) > 0
+        if has_live_key or not self.cover.touches(member.value_start, member.end):
             return None
         if child:
             # A tool's schema keeps its shape: only its strings and plain lists move.
@@ -145,8 +156,19 @@ class _JsonCutter:
             return
         spans = merged(with_spacing(readable, *span) for span in sentences.spans)
         for number, (a, b) in enumerate(merged(_whole_escapes(escapes, s) for s in spans)):
-            key = f"{name} (continued{f' {number + 1}' if number else ''})"
-            yield Cut(start + a, start + b, f'"{key}": "{raw[a:b].strip(" ")}"', is_member=True)
+            part = "" if self.is_tool else f" (continued{f' {number + 1}' if number else ''})"
+            moved = self._labelled(name + part, f'"{raw[a:b].strip(" ")}"')
+            yield Cut(start + a, start + b, moved, is_member=not self.is_tool)
+
+    def _labelled(self, path: str, value: str) -> str:
+        """A JSON member or, for a tool, the words to follow its name: `, parameter cwd: /srv`."""
+        if not self.is_tool:
+            return f'"{path}": {value}'
+        parameter, field = ".".join(_PARAMETER.findall(path)), path.rpartition(".")[2]
+        label = f", parameter {parameter}" if parameter else ""
+        label += "" if field == "description" else f", {field}"
+        words = json.loads(value).strip() if value.startswith('"') else value
+        return f"{label}: {words}"
 
 
 def _whole_escapes(escapes: list[Span], span: Span) -> Span:

@@ -5,6 +5,7 @@ them. The standard parser gives no places, and takes quadratic time to fail agai
 """
 
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -46,9 +47,9 @@ class Container:
             pending.extend(m.child for m in reversed(container.members) if m.child)
 
 
-def find_json(text: str, start: int = 0) -> Iterator[Container]:
-    """The outermost well-formed objects and arrays, in order."""
-    while opening := _OPENING.search(text, start):
+def find_json(text: str, start: int = 0, stop: int = sys.maxsize) -> Iterator[Container]:
+    """The outermost well-formed objects and arrays that open before `stop`, in order."""
+    while opening := _OPENING.search(text, start, stop):
         found, start = _read(text, opening.start())
         yield from found
 

@@ -83,12 +83,9 @@ def analysis_of(given: list[str], fields: dict[str, Any]) -> Analysis:
 
 
 def marks(is_measured: bool) -> None:
-    boxes = {
-        PER_REQUEST: ("Treat as per-request", "Paste text that changes"),
-        **(
-            {} if is_measured else {CONSTANTS: ("Treat as constant", "Paste a value that does not")}
-        ),
-    }
+    boxes = {PER_REQUEST: ("Treat as per-request", "Paste text that changes")}
+    if not is_measured:
+        boxes[CONSTANTS] = ("Treat as constant", "Paste text that never changes")
     for column, (key, (label, placeholder)) in zip(st.columns(2), boxes.items(), strict=False):
         column.multiselect(
             label,
@@ -115,7 +112,7 @@ def _text_box(index: int, given: list[str]) -> None:
     st.text_area(
         label,
         height=130,
-        placeholder="Paste a prompt, or an OpenAI, Anthropic, Gemini or Bedrock request body",
+        placeholder="Paste a prompt, a request body for any major provider, or a curl command",
         key=key,
         persist_state="session",
         on_change=_edit,
@@ -135,7 +132,7 @@ def _toolbar(count: int) -> None:
         )
         with st.popover("Upload", icon=":material/upload:", type="tertiary"):
             st.file_uploader(
-                f"Up to {MAX_SAMPLES} prompts or request bodies, compared in order of name",
+                f"Up to {MAX_SAMPLES} prompts or request bodies to compare",
                 accept_multiple_files=True,
                 max_upload_size=9,
                 key=f"prompt_files_{_state.get('prompt_uploads', 0)}",

@@ -37,7 +37,7 @@ def headline(analysis: Analysis) -> None:
         "Tokens a request": count(analysis.now.total),
         "Reused now": percent(analysis.current_reuse_ratio),
     }
-    if analysis.findings:
+    if analysis.has_fix:
         figures["Reused once fixed"] = percent(analysis.potential_reuse_ratio)
         figures["Saving per 1,000 requests"] = money(None if usd is None else usd * 1_000)
         figures |= {} if monthly is None else {"Saving a month": money(monthly)}
@@ -54,14 +54,14 @@ def prompt(analysis: Analysis) -> int:
     if given.is_measured:
         chosen = st.segmented_control(
             "Request",
-            range(len(given.prompts)),
-            default=shown,
-            format_func=lambda index: f"Request {index + 1}",
+            range(1, len(given.prompts) + 1),
+            default=given.place_of(shown) + 1,
+            format_func="Request {}".format,
             label_visibility="collapsed",
             key=f"prompt_shown_{len(given.prompts)}",
             persist_state="session",
         )
-        shown = shown if chosen is None else chosen
+        shown = shown if chosen is None else given.prompts.index(given.as_given[chosen - 1])
     st.html(coloured(given.prompts[shown], stretches(analysis, shown)))
     return shown
 
@@ -70,19 +70,16 @@ def findings(analysis: Analysis) -> None:
     is_measured = analysis.repair.given.is_measured
     for number, finding in enumerate(analysis.findings):
         with st.container(border=True, gap="xsmall"):
-            _finding(finding, number, can_accept=not is_measured)
-    if not analysis.findings:
+            _finding(finding, number, is_measured)
+    if not analysis.findings and analysis.now.cached:
         st.success("No findings.", icon=":material/check:")
+    captions(wording.cautions(analysis))
 
 
 def fix(analysis: Analysis, shown: int) -> None:
     before, after = analysis.repair.given.prompts[shown], analysis.rewrite.sample.prompts[shown]
     text, again = spelt(after.request), analysis.rewrite.reuse
-    is_marked_apart = not before.is_body and analysis.model.rules.markers in (
-        "required",
-        "optional",
-    )
-    names = ["Fixed prompt", "What changed", *(["With its marker"] if is_marked_apart else [])]
+    names = ["Fixed prompt", "What changed", *["With its marker"] * analysis.rewrite.needs_marker]
     fixed, changes, *marked = st.tabs(names, key=f"prompt_tab_{len(names)}", on_change="rerun")
     if changes.open:
         texts = [spelt(before.request), text]
@@ -104,7 +101,7 @@ def fix(analysis: Analysis, shown: int) -> None:
 
 
 def comparison(analysis: Analysis) -> None:
-    prompts = analysis.repair.given.prompts
+    prompts = analysis.repair.given.as_given
     if len(prompts) < 2:
         return
     panel = st.expander("The requests side by side", key="prompt_compare", on_change="rerun")
@@ -118,17 +115,18 @@ def small_print(analysis: Analysis) -> None:
         f"{source.text} (checked {source.checked})" for source in analysis.model.rules.sources
     ]
     rules = [f"Cache rules: {'; '.join(sources)}."] if sources else []
-    captions([*analysis.notes, f"Prices: {analysis.quote.source}", *rules])
     redacted = replace(analysis, request=analysis.request.model_copy(update={"redact": True}))
-    download(
-        "Report without prompt text",
-        lambda: json.dumps(redacted.to_dict(), indent=2),
-        "analysis.json",
-        "application/json",
-    )
+    with st.expander("Assumptions and sources"):
+        captions([*wording.assumptions(analysis), f"Prices: {analysis.quote.source}", *rules])
+        download(
+            "Report without prompt text",
+            lambda: json.dumps(redacted.to_dict(), indent=2),
+            "analysis.json",
+            "application/json",
+        )
 
 
-def _finding(finding: Finding, number: int, can_accept: bool) -> None:
+def _finding(finding: Finding, number: int, is_measured: bool) -> None:
     badge = f":{_BADGES[finding.severity]}-badge[{finding.severity.capitalize()}]"
     st.markdown(f"{badge} **{plain(finding.title)}**")
     usd = finding.wasted_usd_per_request
@@ -136,11 +134,10 @@ def _finding(finding: Finding, number: int, can_accept: bool) -> None:
     captions([finding.detail + cost])
     for index, evidence in enumerate(finding.evidence):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            st.text(_described(evidence), width="stretch")
-            if can_accept and evidence.kind not in ("marked", "cache_marker"):
+            st.text(_described(evidence, is_measured), width="stretch")
+            if not is_measured and evidence.kind not in ("marked", "cache_marker"):
                 st.button(
-                    "It's constant",
-                    type="tertiary",
+                    "Mark as constant",
                     key=f"prompt_accept_{number}_{index}",
                     on_click=mark_constant,
                     args=(evidence.text,),
@@ -148,9 +145,12 @@ def _finding(finding: Finding, number: int, can_accept: bool) -> None:
     st.markdown(f"**Fix:** {plain(finding.fix)}")
 
 
-def _described(evidence: Evidence) -> str:
+def _described(evidence: Evidence, is_measured: bool) -> str:
     text = visible(evidence.text[:70]).replace("\n", "↵") + "…" * (len(evidence.text) > 70)
-    return f"{evidence.label}{f', in {evidence.path}' if evidence.path else ''}: {text}"
+    place = ", ".join(
+        filter(None, [f"request {evidence.request + 1}" * is_measured, evidence.path])
+    )
+    return f"{evidence.label}{f' ({place})' * bool(place)}: {text}"
 
 
 def _copyable(text: str, is_json: bool) -> None:
