@@ -1,5 +1,7 @@
 """The `cachemeter` command: its subcommands, and how it exits."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -20,6 +22,8 @@ for module in (serve, analyze, estimate, logs, replay, prices):
 
 
 def run(arguments: Sequence[str] | None = None) -> None:
+    # Collecting garbage as the process ends would add a tenth to a short command's time.
+    atexit.register(gc.freeze)
     given = list(sys.argv[1:] if arguments is None else arguments)
     group = typer.main.get_group(app)
     if not given or given[0] not in {*group.commands, "-h", "--help"}:
