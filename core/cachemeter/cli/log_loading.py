@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cachemeter.cli.console import JsonFlag, print_json, print_table, say
+from cachemeter.cli.log_filters import among_paths
 from cachemeter.cli.log_options import loads_logs
 from cachemeter.cli.long_runs import progress_bar
+from cachemeter.common.errors import InputError
 from cachemeter.common.files import replacing
 from cachemeter.common.formatting import count, counted
 
@@ -40,19 +42,27 @@ def check(
         _print_report(logs.store.report)
 
 
+def _is_new_export(path: str) -> bool:
+    is_pattern = any(mark in path for mark in "*?[")
+    return path.endswith((".parquet", ".csv")) and not is_pattern and not Path(path).exists()
+
+
 @commands.command()
+@among_paths("output", _is_new_export)
 @loads_logs
 def export(
     logs: "Logs",
     output: Annotated[
-        Path,
+        Path | None,
         typer.Option("--output", "--out", "-o", metavar="FILE", help="A .parquet or .csv file."),
-    ],
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Save the request table as Parquet, which reopens at once, or as CSV."""
     from cachemeter.logs.export import export_logs
 
+    if output is None:
+        raise InputError("Name the file to write with --output, such as -o requests.parquet.")
     with progress_bar() as progress:
         export_logs(logs.store, output, progress)
     report = logs.store.report

@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -50,7 +50,7 @@ def open_logs(
     memory_limit: Annotated[
         str | None, typer.Option(metavar="SIZE", help="Spill to disk past this, such as 4GB.")
     ] = None,
-    labels: bool = True,
+    totals_only: bool = False,
 ) -> "Logs":
     from cachemeter.logs.load import load_logs
 
@@ -58,14 +58,14 @@ def open_logs(
         return load_logs(
             [sys.stdin.buffer if path == "-" else path for path in paths],
             rate_card=rate_card,
-            columns=_pairs(columns, "--map", "input_tokens=Prompt"),
-            aliases=_pairs(aliases, "--alias", "prod-chat=gpt-4o"),
+            columns=dict(pairs(columns, "--map", "input_tokens=Prompt")),
+            aliases=dict(pairs(aliases, "--alias", "prod-chat=gpt-4o")),
             assume_model=assume_model,
             date_order=date_order,
             decimal_mark=decimal_mark,
             mapping=mapping,
             memory_limit=memory_limit,
-            labels=labels,
+            totals_only=totals_only,
             progress=progress,
         )
 
@@ -87,7 +87,7 @@ def loads_logs(command: Command) -> Command:
     @wraps(command)
     def run(**given: Any) -> None:
         options = {p.name: given[p.name] for p in shared}
-        options["labels"] = not _is_plain_summary(command, given)
+        options["totals_only"] = _is_plain_summary(command, given)
         with exit_on_termination():
             logs = open_logs(given["paths"], **options) if given["paths"] else None
             command(logs, **{p.name: given[p.name] for p in own})
@@ -112,9 +112,9 @@ def _flag(field: str) -> str:
     return _FLAGS.get(field, f"--{field.replace('_', '-')}") if is_option else field
 
 
-def _pairs(given: list[str] | None, flag: str, example: str) -> dict[str, str]:
-    for text in given or ():
-        if "=" not in text:
+def pairs(given: list[str] | None, flag: str, example: str) -> Iterator[tuple[str, str]]:
+    for text in filter(str.strip, given or ()):
+        name, equals, value = text.partition("=")
+        if not equals:
             raise InputError(f"{flag} takes a pair such as {example}, not {quoted(text)}.")
-    split = (text.partition("=") for text in given or ())
-    return {name.strip(): value.strip() for name, _, value in split}
+        yield name.strip(), value.strip()

@@ -26,7 +26,7 @@ def load_logs(
     decimal_mark: str | None = None,
     mapping: LoadOptions | StrPath | None = None,
     memory_limit: str | None = None,
-    labels: bool = True,
+    totals_only: bool = False,
     progress: Progress | None = None,
 ) -> Logs:
     """Load files, folders, globs or open binary files, whatever their format.
@@ -34,7 +34,7 @@ def load_logs(
     `columns` names a table's column for a field, as in {"input_tokens": "Tokens sent"}, and
     `aliases` the model to price a name as. `mapping` is a saved file of such options, which the
     other arguments override. `logs.store.report` says what was read and what was left out.
-    Without `labels`, a load is quicker and has no keys, projects, users, conversations or tags.
+    `totals_only` is quicker, and leaves out details such as keys, projects, users and tags.
     """
     saved = mapping if isinstance(mapping, LoadOptions | None) else load_mapping(mapping)
     given = {
@@ -51,7 +51,7 @@ def load_logs(
     try:
         with running(store, progress) as runner:
             runner.step("Opening", until=0)
-            fill(store, runner, find_files(paths, store.folder), options, labels=labels)
+            fill(store, runner, find_files(paths, store.folder), options, totals_only=totals_only)
     except BaseException as error:
         store.close()
         if isinstance(error, OSError):

@@ -93,10 +93,11 @@ PRICED_COLUMNS = (
     "output_rate",
 )
 
-# Text that says whose a request is. It is half of a row's size, and no total depends on it.
-LABEL_COLUMNS = (
+# These are half of a row's size, and no total depends on them.
+DETAIL_COLUMNS = (
     *("key_id", "key_name", "project_id", "project_name", "user_id", "client", "metadata"),
-    *("conversation_id", "thread_id", "deployment", "exclusion_reasons"),
+    *("conversation_id", "thread_id", "deployment", "exclusion_reasons", "error"),
+    *("tpot_ms", "pre_dispatch_ms", "first_event_ms", "max_output_tokens", "attempts"),
 )
 
 # The `billed` table holds the lines of providers' cost exports, apart from the requests.

@@ -6,6 +6,7 @@ import pytest
 
 from cachemeter import InputError, load_logs
 from cachemeter.logs.export import export_logs
+from cachemeter.logs.loading import accounting
 from cachemeter.logs.loading.bodies import has_bodies, request_body
 from tests.logs.loading.rows import fates, gateway_row, json_lines, load, saved, values
 
@@ -107,3 +108,16 @@ def test_a_tables_prompt_column_is_its_body(tmp_path):
         "first",
         "second,\nin full",
     ]
+
+
+def test_a_new_file_among_the_paths_is_the_output(tmp_path, cli):
+    path, target = saved(tmp_path, TABLE, "a.csv"), tmp_path / "out.parquet"
+    assert cli("logs", "export", path, target).code == 0
+    assert values(load_logs(target).store, "request_id") == ["a", "b"]
+    assert "--output" in cli("logs", "export", path, target).err
+
+
+def test_a_large_load_is_the_same_once_its_spent_columns_are_freed(tmp_path, store, monkeypatch):
+    monkeypatch.setattr(accounting, "_MANY_ROWS", 0)
+    again = load_logs(store.found, aliases={"prod": "claude-sonnet-4-5"}).store
+    assert values(again, "*") == values(store, "*")

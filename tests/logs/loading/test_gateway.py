@@ -196,7 +196,7 @@ def test_a_table_of_gateway_rows_equals_the_json(tmp_path, container):
         (["--where", "user=emp-1"], {"where": {"user": "emp-1"}}),
     ],
 )
-def test_a_summary_skips_labels_only_where_they_cannot_matter(tmp_path, cli, flags, options):
+def test_a_summary_skips_details_only_where_they_cannot_matter(tmp_path, cli, flags, options):
     path = saved(tmp_path, json_lines(gateway_row(1), gateway_row(1), gateway_row(2, key=None)))
     printed = json.loads(cli("logs", "summary", path, "--json", *flags).out)
     assert printed == load_logs(path).summary(**options).to_dict()

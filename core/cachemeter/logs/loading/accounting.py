@@ -28,19 +28,31 @@ def filled_columns(runner: Runner, stages: list[Stage]) -> set[str]:
     """The columns that have a value in any row. The rest need no work and no memory."""
     for stage in stages:
         [counts] = runner.rows(f"SELECT count(COLUMNS(*)) FROM {stage.table}")
-        for name, count in zip(stage.columns, counts, strict=True):
-            if count:
-                stage.filled.add(name)
-            elif stage.rows > _MANY_ROWS:
-                runner.run(f'ALTER TABLE {stage.table} DROP COLUMN "{name}"')
-    return {name for stage in stages for name in stage.filled}
+        empty = [name for name, count in zip(stage.columns, counts, strict=True) if not count]
+        _drop(runner, stage, empty)
+    return {name for stage in stages for name in stage.columns if name not in stage.dropped}
+
+
+def release_columns(runner: Runner, stages: list[Stage], names: Collection[str]) -> None:
+    """Free the memory of columns that have done their work. They read as NULL from now on."""
+    for stage in stages:
+        _drop(runner, stage, names)
+    unite_stages(runner, stages)
+
+
+def _drop(runner: Runner, stage: Stage, names: Collection[str]) -> None:
+    for name in set(stage.columns).intersection(names) - stage.dropped:
+        stage.dropped.add(name)
+        if stage.rows > _MANY_ROWS:
+            runner.run(f'ALTER TABLE {stage.table} DROP COLUMN "{name}"')
 
 
 def unite_stages(runner: Runner, stages: list[Stage]) -> None:
     """Make the view `staged`, which has every column that a mapping may give."""
     selects, first_row_id = [], 0
     for stage in stages:
-        values = {n: f'"{n}"' if n in stage.filled else f"NULL::{t}" for n, t in _STAGED.items()}
+        present = set(stage.columns) - stage.dropped
+        values = {n: f'"{n}"' if n in present else f"NULL::{t}" for n, t in _STAGED.items()}
         values["row_id"] = f"rowid + {first_row_id}"
         values["format"] = f"coalesce({values['format']}, {literal(stage.format.name)})"
         values["kind"] = f"coalesce({values['kind']}, 'request')"
@@ -48,7 +60,7 @@ def unite_stages(runner: Runner, stages: list[Stage]) -> None:
         values["fails_without_usage"] = str(stage.format.fails_without_usage)
         selects.append(f"SELECT {select_list(values)} FROM {stage.table}")
         first_row_id += stage.rows
-    runner.run(f"CREATE TEMP VIEW staged AS {' UNION ALL '.join(selects)}")
+    runner.run(f"CREATE OR REPLACE TEMP VIEW staged AS {' UNION ALL '.join(selects)}")
 
 
 def drop_duplicates(runner: Runner) -> int:

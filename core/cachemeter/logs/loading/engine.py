@@ -19,7 +19,7 @@ from cachemeter.logs.loading.total_rows import pass_over_totals
 from cachemeter.logs.rate_bands import Matcher
 from cachemeter.logs.sql import literal
 from cachemeter.logs.store import LogStore
-from cachemeter.logs.table import BILLED_TYPES, LABEL_COLUMNS
+from cachemeter.logs.table import BILLED_TYPES, DETAIL_COLUMNS
 
 _READING_SHARE = 0.7
 
@@ -33,7 +33,7 @@ class MappingNeededError(InputError):
 
 
 def fill(
-    store: LogStore, runner: Runner, found: Found, options: LoadOptions, *, labels: bool = True
+    store: LogStore, runner: Runner, found: Found, options: LoadOptions, *, totals_only: bool
 ) -> None:
     report = store.report
     store.found, store.options = found, options
@@ -42,7 +42,7 @@ def fill(
     matcher = Matcher(store.book, options)
     if not matcher.changes_prices and reopen(store, runner, found):
         return
-    stager = Stager(runner, options, store.folder, unwanted=() if labels else LABEL_COLUMNS)
+    stager = Stager(runner, options, store.folder, unwanted=DETAIL_COLUMNS if totals_only else ())
     batches = _recognise(Detector(runner, options, store.folder), found, options, report)
     total_bytes, bytes_read = sum(map(_size, batches)) or 1, 0
     runner.meanwhile(lambda: store.book.find("gpt-4o"))
@@ -66,14 +66,15 @@ def fill(
             f"No row could be read. {quoted(first.file, 200)}, line {first.line}: {first.reason}"
         )
     report.duplicate_rows = accounting.drop_duplicates(runner)
+    spent = {"preference", "request_id"} if totals_only else {"preference"}
+    accounting.release_columns(runner, stager.stages, spent)
+    given -= spent
     if "expected_rows" in given:
         report.reading_notes += tally.missing_pages(runner)
     excludes_cache, notes = accounting.settle_input_reading(runner, given)
     report.reading_notes += notes
 
     runner.step("Pricing", until=1)
-    if not labels:
-        given.discard("request_id")
     implied = _implied_columns(stager.origins, given)
     kind = _set_bills_apart(runner, implied["file"], report) if "kind" in given else "request"
     rows = accounting.accounted(excludes_cache, kind)

@@ -51,8 +51,8 @@ class Stage:
     rows: int
     file_ids: range
     in_order: bool
-    filled: set[str] = field(default_factory=set)
-    """The columns that turned out to have a value."""
+    dropped: set[str] = field(default_factory=set)
+    """Those of `columns` that proved empty, or are no longer needed."""
 
 
 @dataclass
