@@ -18,29 +18,21 @@ VIEWS = {
     "Share": sharing.share,
 }
 
-
-@st.fragment
-def results() -> None:
-    """A fragment, so that a tab or a setting inside one does not redraw the inputs."""
-    with errors_labelled():
-        form.ask_for_blanks()
-        estimate = run_estimate(state.request(), price_book())
-        views.headline(estimate)
-        tabs = st.tabs(list(VIEWS), key=state.keep_tab(), on_change="rerun")
-        for tab, view in zip(tabs, VIEWS.values(), strict=True):
-            if tab.open:
-                with tab, errors_labelled():
-                    view(estimate)
-
-
 with errors_labelled(stop=False):
     state.prepare()
 
-left, right = st.columns([3, 7], gap="large")
-with left:
+inputs, results = st.columns([3, 7], gap="large")
+with inputs:
     form.origin_caption()
     form.inputs()
     sharing.opener()
 
-with right:
-    results()
+with results, errors_labelled():
+    form.ask_for_blanks()
+    estimate = run_estimate(state.request(), price_book())
+    views.headline(estimate)
+    tabs = st.tabs(list(VIEWS), key=state.keep_tab(), on_change="rerun")
+    for tab, view in zip(tabs, VIEWS.values(), strict=True):
+        if tab.open:
+            with tab, errors_labelled():
+                view(estimate)

@@ -90,3 +90,18 @@ def test_a_button_among_the_results_opens_its_section_of_the_inputs(page):
     page.get_by_role("button", name="Describe my traffic").click()
     expect(page.get_by_role("textbox", name="Shared prefix tokens", exact=True)).to_be_visible()
     expect(page.get_by_text("Caching for 5 minutes wins")).to_be_visible()
+
+
+def test_a_typed_hit_rate_survives_a_click_before_the_repaint(page):
+    page.goto("/estimate")
+    expect(page.get_by_text("Caching saves $27.54 a month")).to_be_visible()
+    page.get_by_role("textbox", name="Cache hit rate", exact=True).fill("40%")
+    page.get_by_role("tab", name="Share").evaluate(
+        """async tab => {
+            document.activeElement.blur();
+            await new Promise(resume => setTimeout(resume, 20));
+            tab.click();
+        }"""
+    )
+    expect(page.get_by_text("Every input, to open here again")).to_be_visible()
+    expect(page.get_by_text("Caching saves $13.15 a month")).to_be_visible()

@@ -97,8 +97,19 @@ def test_moving_the_hit_rate_keeps_the_cacheable_share(open_page):
     app = open_page(
         "estimate", handoff_workloads=(measured(cache_hit_rate=0.5, cache_write_rate=0.4),)
     )
-    app.slider(key="estimate_slider").set_value(80).run()
+    app.slider[0].set_value(80).run()
     assert app.text_input(key="estimate_cacheWriteRate").value == "10%"
+
+
+def test_the_sliders_old_position_does_not_undo_a_typed_hit_rate(open_page):
+    app = open_page("estimate")
+    before = app.slider[0].id
+    app.text_input(key="estimate_cacheHitRate").set_value("40%").run()
+    typed = app.slider[0]
+    assert (typed.value, typed.id != before) == (40, True)
+    typed.set_value(41).run()
+    assert app.slider[0].id == typed.id  # It keeps the focus while it is being moved.
+    assert app.text_input(key="estimate_cacheHitRate").value == "41%"
 
 
 def test_a_link_restores_the_inputs_and_every_tab_draws(open_page):

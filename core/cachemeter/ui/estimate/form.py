@@ -154,25 +154,34 @@ def _hit_rate() -> None:
     """A box for an exact figure, and a slider that follows it."""
     with suppress(InputError):
         share = max(Decimal(0), min(Decimal(1), parse_share(state.get("cacheHitRate"))))
-        state.put("slider", round(share * 100))
         state.put("last_hit_rate", share)
+    position = round((state.get("last_hit_rate") or 0) * 100)
+    if state.get(_slider_name()) != position:
+        # A new widget: the old one's position, sent with a quick next click, would undo the edit.
+        state.put("slider_edition", (state.get("slider_edition") or 0) + 1)
     with (row := _row()):
         text_field("cacheHitRate")
     row.slider(
         "Cache hit rate, in per cent",
         0,
         100,
+        position,
         format="%d%%",
         label_visibility="collapsed",
-        key=state.key("slider"),
+        key=state.key(_slider_name()),
         on_change=_slider_moved,
-        persist_state="session",
+        args=(_slider_name(),),
     )
 
 
-def _slider_moved() -> None:
-    state.put("cacheHitRate", f"{state.get('slider')}%")
-    _hit_rate_changed()
+def _slider_name() -> str:
+    return f"slider_{state.get('slider_edition')}"
+
+
+def _slider_moved(name: str) -> None:
+    if name == _slider_name():
+        state.put("cacheHitRate", f"{state.get(name)}%")
+        _hit_rate_changed()
 
 
 def _hit_rate_changed() -> None:

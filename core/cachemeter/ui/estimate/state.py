@@ -138,7 +138,6 @@ def study(estimate: EstimateRequest, *parts: str) -> Study:
 
 def open_section(name: str) -> None:
     put("sections", [*(get("sections") or ()), name])
-    st.rerun()  # The section is outside the fragment that holds the button.
 
 
 def closed_sections_named_in(message: str) -> list[str]:
