@@ -1,6 +1,10 @@
 """Spikes, and whose spend changed."""
 
+from datetime import datetime, timedelta
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.logs.tables import logs_of, row
 
@@ -54,3 +58,21 @@ def test_only_a_short_tag_is_named(value, named):
 def test_a_log_with_no_times_or_no_prices_has_no_drivers():
     for logs in (logs_of(row(None, cost=1.0)), logs_of(*(day(n, "a", None) for n in range(1, 9)))):
         assert logs.drivers().to_dict() == {"spikes": [], "movers": []}
+
+
+@settings(max_examples=12, deadline=None, derandomize=True)
+@given(
+    at=st.integers(0, 11),
+    hours_apart=st.sampled_from([1, 24, 170]),
+    zone=st.sampled_from(["UTC", "America/New_York", "Asia/Kathmandu"]),
+    is_daily_sum=st.booleans(),
+)
+def test_a_spike_holds_its_request_in_any_zone(at, hours_apart, zone, is_daily_sum):
+    step = timedelta(hours=24 if is_daily_sum else hours_apart)
+    shape = {"bucket_seconds": 86_400} if is_daily_sum else {}
+    start = datetime(2026, 10, 26)
+    rows = (row(start + n * step, cost=99.0 if n == at else 1.0, **shape) for n in range(12))
+    logs = logs_of(*rows, row(start, cost=500.0, currency="PKR", **shape))
+    [spike] = logs.drivers(zone=zone).spikes
+    assert spike.to_dict()["cost"] == {"USD": 99}
+    assert logs.summary(zone=zone, **spike.filters).cost["USD"] == 99

@@ -133,3 +133,13 @@ def test_each_kind_of_null_reads_differently():
         "Cost": ["unpriced", "BYOK PKR 0.001", "$0.00"],
         "TTFT": ["not recorded", "not streamed", "90 ms"],
     }
+
+
+def test_a_spike_narrows_the_page_and_a_rate_turns_it_into_dollars(show):
+    costs = {day: 5_000.0 if day == 6 else 500.0 for day in range(1, 21)}
+    app = show(
+        logs_of(*(row(datetime(2026, 9, d), cost=c, currency="PKR") for d, c in costs.items()))
+    )
+    app.button(key="logs_spike_PKR").click().run()
+    app.text_input(key="logs_exchange_PKR").set_value("250").run()
+    assert app.metric[0].value.replace("\\", "") == "$20.00"

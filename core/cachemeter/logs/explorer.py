@@ -1,36 +1,37 @@
-"""Loaded logs, and every question that can be asked of them."""
+"""Loaded logs, and every question that can be asked of them.
+
+The larger views are imported on first use, so that a plain summary starts quickly.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Unpack
 
-from cachemeter.common.files import StrPath
-from cachemeter.estimates.measured import MeasuredWorkload
-from cachemeter.logs.loading.files import Sources
-from cachemeter.logs.misses.analysis import find_misses
-from cachemeter.logs.misses.conversations import missed_list, timeline
-from cachemeter.logs.misses.evidence import BodyPair, bodies_to_compare
-from cachemeter.logs.misses.results import Finding, Misses
-from cachemeter.logs.queries.drivers import Drivers, find_drivers
 from cachemeter.logs.queries.filters import FilterOptions, Filters, FiltersBesidesModel
 from cachemeter.logs.queries.latency import MIN_OBSERVATIONS, WORKLOAD, latency
-from cachemeter.logs.queries.overview import Overview, overview
 from cachemeter.logs.queries.profile import Profile
 from cachemeter.logs.queries.reliability import Reliability, reliability
 from cachemeter.logs.queries.request_log import Row, find_request, request_page
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.series import By, breakdown, timeseries
 from cachemeter.logs.queries.summary import Summary, summarise
-from cachemeter.logs.queries.workload import workloads
-from cachemeter.logs.reconciliation.reconcile import Total, load_bill, reconcile
-from cachemeter.logs.reconciliation.result import Reconciliation
-from cachemeter.logs.reprice import Repricing, reprice
 from cachemeter.logs.store import LogStore
-from cachemeter.logs.user_sql.query import sql_frame
-from cachemeter.logs.user_sql.shapes import Limits
-from cachemeter.pricing.rate_card import RateCard
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from cachemeter.common.files import StrPath
+    from cachemeter.estimates.measured import MeasuredWorkload
+    from cachemeter.logs.loading.files import Sources
+    from cachemeter.logs.misses.evidence import BodyPair
+    from cachemeter.logs.misses.results import Finding, Misses
+    from cachemeter.logs.queries.drivers import Drivers
+    from cachemeter.logs.queries.overview import Overview
+    from cachemeter.logs.reconciliation.reconcile import Total
+    from cachemeter.logs.reconciliation.result import Reconciliation
+    from cachemeter.logs.reprice import Repricing
+    from cachemeter.pricing.rate_card import RateCard
 
 
 class Logs:
@@ -52,10 +53,14 @@ class Logs:
 
     def overview(self, **filters: Unpack[FilterOptions]) -> Overview:
         """Totals and run rate against the previous period, with the change in spend explained."""
+        from cachemeter.logs.queries.overview import overview
+
         return overview(self.select(**filters))
 
     def drivers(self, **filters: Unpack[FilterOptions]) -> Drivers:
         """Any spike in spend, and whose spend changed since the previous period."""
+        from cachemeter.logs.queries.drivers import find_drivers
+
         return find_drivers(self.select(**filters))
 
     def timeseries(
@@ -68,7 +73,7 @@ class Logs:
         fill: bool = False,
         currency: str | None = None,
         **filters: Unpack[FilterOptions],
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """One row for each bucket and group. `fill` adds the buckets that had no traffic."""
         selection = self.select(**filters)
         return timeseries(selection, metric, interval, group_by, top, fill, currency).frame()
@@ -81,7 +86,7 @@ class Logs:
         top: int | None = None,
         currency: str | None = None,
         **filters: Unpack[FilterOptions],
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """A metric by one or two dimensions. `top` folds the smaller groups into one."""
         return breakdown(self.select(**filters), metric, by, top, currency).frame()
 
@@ -91,7 +96,7 @@ class Logs:
         offset: int = 0,
         order: str = "newest",
         **filters: Unpack[FilterOptions],
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """A page of the request table. `attrs["total"]` counts every match."""
         return request_page(self.select(**filters), limit, offset, order).frame()
 
@@ -103,7 +108,7 @@ class Logs:
         by: By = WORKLOAD,
         min_observations: int = MIN_OBSERVATIONS,
         **filters: Unpack[FilterOptions],
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """p50, p95 and p99 by group. `by="cache"` compares requests with and without a hit."""
         return latency(self.select(**filters), by, min_observations).frame()
 
@@ -112,27 +117,35 @@ class Logs:
 
     def workloads(self, **filters: Unpack[FilterOptions]) -> list[MeasuredWorkload]:
         """The measured volume, sizes, hit rate and prices, as an estimate takes them."""
+        from cachemeter.logs.queries.workload import workloads
+
         return workloads(self.select(**filters))
 
     def misses(self, **filters: Unpack[FilterOptions]) -> Misses:
         """What cache misses cost, by cause, with the findings."""
+        from cachemeter.logs.misses.analysis import find_misses
+
         return find_misses(self.select(**filters))
 
     def findings(self, **filters: Unpack[FilterOptions]) -> list[Finding]:
         """What to fix, the most valuable first."""
         return list(self.misses(**filters).findings)
 
-    def missed_requests(
-        self, limit: int = 1_000, **filters: Unpack[FilterOptions]
-    ) -> "pd.DataFrame":
+    def missed_requests(self, limit: int = 1_000, **filters: Unpack[FilterOptions]) -> pd.DataFrame:
+        from cachemeter.logs.misses.conversations import missed_list
+
         return missed_list(self.select(**filters), limit).frame()
 
-    def conversation(self, conversation_id: str) -> "pd.DataFrame":
+    def conversation(self, conversation_id: str) -> pd.DataFrame:
         """Each turn's reads, writes and pause."""
+        from cachemeter.logs.misses.conversations import timeline
+
         return timeline(self.select(), conversation_id).frame()
 
     def bodies_to_compare(self, request: str | int) -> BodyPair:
         """The bodies of a request and of the one before it, for `analyze`."""
+        from cachemeter.logs.misses.evidence import bodies_to_compare
+
         return bodies_to_compare(self.select(), request)
 
     def reprice(
@@ -144,6 +157,8 @@ class Logs:
         **filters: Unpack[FiltersBesidesModel],
     ) -> Repricing:
         """The same requests billed on another model or rate card. `from_model` is the filter."""
+        from cachemeter.logs.reprice import reprice
+
         return reprice(self.select(model=from_model, **filters), model, rate_card)
 
     def reconcile(
@@ -155,6 +170,8 @@ class Logs:
         **filters: Unpack[FilterOptions],
     ) -> Reconciliation:
         """Computed cost against a cost export, given or loaded with the logs, or a total."""
+        from cachemeter.logs.reconciliation.reconcile import load_bill, reconcile
+
         billed = None if bill is None else load_bill(bill, self.store)
         return reconcile(self.select(**filters), billed, invoice_total, currency)
 
@@ -166,7 +183,10 @@ class Logs:
         max_seconds: float = 30,
         max_memory_mib: int = 2_048,
         **filters: Unpack[FilterOptions],
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """A read-only query over the selected rows of `requests`."""
+        from cachemeter.logs.user_sql.query import sql_frame
+        from cachemeter.logs.user_sql.shapes import Limits
+
         limits = Limits(max_rows, max_seconds, max_memory_mib)
         return sql_frame(self.select(**filters), query, limits)

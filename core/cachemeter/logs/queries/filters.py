@@ -97,7 +97,7 @@ def _exchange_rates(given: object) -> tuple[tuple[str, float], ...]:
     for currency, rate in given.items():
         is_number = re.fullmatch(r"\d*\.?\d+", str(rate).strip())
         if not (is_number and 1e-4 <= float(rate) <= 1e9):
-            raise InputError(f"{quoted(rate)} is not a rate. Write it like 280 or 0.92.")
+            raise InputError(f"{quoted(rate)} is not an exchange rate. Write it like 280 or 0.92.")
         rates[str(currency).strip().upper()] = float(rate)
     if rates.pop("USD", 1) != 1:
         raise InputError("Name the other currency, and its units to the US dollar.")

@@ -66,6 +66,7 @@ def find_movers(
                coalesce(before / nullif(sum(before) OVER (PARTITION BY which), 0), 0) AS usual_share
         FROM sums
         QUALIFY value IS NOT NULL AND share BETWEEN 0.5 AND 2
+            AND count(*) OVER (PARTITION BY which) > 1
             AND least(share, 1) - usual_share >= {_LEAST_SHARE_GAINED}
         ORDER BY which, share DESC, value
         """,

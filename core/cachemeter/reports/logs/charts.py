@@ -14,7 +14,7 @@ from cachemeter.logs.queries.overview import signed
 from cachemeter.logs.queries.series import Series
 from cachemeter.logs.queries.spend_change import CAUSES, SpendChange
 from cachemeter.reports import theme
-from cachemeter.reports.drawing import tooltips
+from cachemeter.reports.drawing import Drawing, rows_named, tooltips
 from cachemeter.reports.logs.tables import bucket_label
 
 # Yellow is too faint on white, and grey is for the others.
@@ -98,7 +98,7 @@ def breakdown_chart(series: Series, colours: Sequence[Member] = ()) -> alt.TopLe
     scale = alt.Scale(domain=list(names.values()), range=shades)
     base = _chart(rows, len(names) * _ROW_PIXELS + 70, y=y)
     bars = base.mark_bar().encode(
-        x=alt.X(**axis, scale=_room_for_labels(rows, 0.15)),
+        x=alt.X(**axis, scale=alt.Scale(domain=_room_for_labels(rows, 0.15), nice=False)),
         color=alt.Color("group:N", scale=scale, legend=None),
     )
     # The whole row takes the click, since a bar can be too short to hit.
@@ -132,9 +132,9 @@ def wall_time(position: float) -> datetime:
     return datetime.fromtimestamp(position / 1000, UTC).replace(tzinfo=None)
 
 
-def spend_change_chart(change: SpendChange, height: int = 240) -> alt.LayerChart:
+def spend_change_chart(change: SpendChange) -> Drawing:
     parts = change.shown_parts()
-    rows = [
+    rows: list[dict[str, Any]] = [
         {
             "cause": CAUSES[cause],
             "value": float(part),
@@ -144,18 +144,22 @@ def spend_change_chart(change: SpendChange, height: int = 240) -> alt.LayerChart
         }
         for cause, part in parts.items()
     ]
-    title = f"Change in spend ({change.currency})"
-    base = _chart(rows, height).encode(
+    room = [{"value": _room_for_labels(rows, 0.4)[1]}]
+    description = "The change in spend, split by cause"
+    return Drawing(
+        _spend_change_layout, change.currency, {"parts": rows, "room": room}, description
+    )
+
+
+def _spend_change_layout(currency: str) -> alt.LayerChart:
+    x = alt.X("value:Q", title=f"Change in spend ({currency})").scale(nice=False).axis(tickCount=4)
+    base = rows_named("parts").encode(
         y=_categories("cause", list(CAUSES.values())),
         color=alt.Color("colour:N", scale=None),
         tooltip=tooltips(cause="Cause", shown="Change"),
     )
-    bars = base.mark_bar().encode(
-        x=alt.X(
-            "value:Q", title=title, scale=_room_for_labels(rows, 0.4), axis=alt.Axis(tickCount=4)
-        )
-    )
-    return alt.LayerChart(layer=[bars, _bar_labels(base)])
+    room = rows_named("room").mark_rule(opacity=0, aria=False).encode(x=x)
+    return alt.LayerChart(layer=[room, base.mark_bar().encode(x=x), _bar_labels(base)], height=210)
 
 
 def latency_chart(latency: Latency, measure: str, most_groups: int = 12) -> alt.LayerChart | None:
@@ -198,10 +202,10 @@ def _clickable(chart: alt.Chart) -> alt.Chart:
     return chart.add_params(alt.selection_point(CLICK, fields=["index"], toggle=False))
 
 
-def _room_for_labels(rows: list[dict[str, Any]], share: float) -> alt.Scale:
+def _room_for_labels(rows: list[dict[str, Any]], share: float) -> list[float]:
     values = [0, *(row["value"] or 0 for row in rows)]
     low, high = min(values), max(values)
-    return alt.Scale(domain=[low, high + ((high - low) or 1) * share], nice=False)
+    return [low, high + ((high - low) or 1) * share]
 
 
 def _bar_labels(base: alt.Chart) -> alt.Chart:

@@ -67,7 +67,8 @@ def _blocks(selection: Selection) -> Iterator[Block]:
         yield f"The table leaves out {counted(others, 'smaller model')}."
     for change in result.comparison.spend_change if result.comparison else ():
         yield f"{result.explain(change)} {describe_movers(drivers.movers[change.currency])}"
-        yield Picture(spend_change_chart(change), "The change in spend, by cause")
+        drawing = spend_change_chart(change)
+        yield Picture(drawing.chart(), drawing.description)
         yield from change.notes
 
     loaded = selection.store.report

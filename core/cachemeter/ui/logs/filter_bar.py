@@ -20,9 +20,14 @@ from cachemeter.ui.logs.state import clear_filters, drill, filter_key, remembere
 _RANGES = ("30m", "1h", "6h", "24h", "7d", "14d", "30d", "90d")
 _PERIODS = {"all": "Whole log", "custom": "Choose dates", "24h": "Last 24 hours"}
 _OUTCOMES = {"success": "Succeeded", "error": "Failed"}
-_LABELS = {"start": "From", "end": "Until", "time_range": "Period"}
+_LABELS = {
+    "start": "From",
+    "end": "Until",
+    "time_range": "Period",
+    "exchange_rate": "Rate to the dollar",
+}
 _MOST_OPTIONS = 2_000
-_WIDTH = 175
+_WIDTH = 164
 
 
 def choose_selection(logs: Logs) -> Selection:
@@ -60,7 +65,7 @@ def _period(extent: Extent) -> str:
         persist_state="session",
         on_change=widen,
         args=("start", "end"),
-        width=_WIDTH - 25,
+        width=_WIDTH,
     )
 
 
@@ -118,34 +123,28 @@ def _statuses(whole: Selection) -> list[str]:
         placeholder="All",
         key=filter_key("status"),
         persist_state="session",
-        width=_WIDTH - 25,
+        width=_WIDTH,
     )
 
 
 def _zone() -> str:
     names = ["UTC", *(name for name in zone_names() if name != "UTC")]
-    return st.selectbox(
-        "Time zone", names, key="logs_zone", persist_state="session", width=_WIDTH - 25
-    )
+    return st.selectbox("Time zone", names, key="logs_zone", persist_state="session", width=_WIDTH)
 
 
-def _exchange_rates(currencies: list[str]) -> dict[str, float]:
+def _exchange_rates(currencies: list[str]) -> dict[str, str]:
     rates = {
-        currency: st.number_input(
+        currency: st.text_input(
             plain(f"{currency} to the dollar"),
-            min_value=0.0001,
-            max_value=1e9,
-            value=None,
-            format="%g",
             placeholder="Not converted",
             key=f"logs_exchange_{currency}",
             persist_state="session",
-            width=120,
+            width=_WIDTH,
         )
         for currency in currencies
         if currency != "USD"
     }
-    return {currency: rate for currency, rate in rates.items() if rate}
+    return {currency: rate for currency, rate in rates.items() if rate.strip()}
 
 
 def _chips(selection: Selection) -> None:

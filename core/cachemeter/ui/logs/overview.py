@@ -13,15 +13,16 @@ from cachemeter.logs.queries.summary import summarise
 from cachemeter.logs.queries.workload import workloads
 from cachemeter.reports.logs.charts import spend_change_chart
 from cachemeter.reports.logs.tables import summary_table
+from cachemeter.ui.charts import show_chart
 from cachemeter.ui.display import answer, captions, errors_shown, plain
 from cachemeter.ui.handoff import send_to_estimate
 from cachemeter.ui.logs.charts import Plot, over_time
 from cachemeter.ui.logs.findings import show_findings
-from cachemeter.ui.logs.parts import Spec, draw, heading, nothing_matches, show_table, spec_of
+from cachemeter.ui.logs.parts import heading, nothing_matches, show_table
 from cachemeter.ui.logs.report import report_button
 from cachemeter.ui.logs.state import narrow, remembered
 
-_CHART_HEIGHT = 250
+_CHART_HEIGHT = 280
 
 
 def show(selection: Selection) -> None:
@@ -29,21 +30,35 @@ def show(selection: Selection) -> None:
     if not found.totals.rows:
         nothing_matches()
         return
-    answer(found.headline())
-    compared = f" Changes are {found.comparison.describe()}." if found.comparison else ""
-    captions([f"Period: {selection.window.describe()}.{compared}"])
+    _headline(selection, found)
     # A card as wide as its content never cuts a figure short; this lets the cards fill each row.
     st.html("<style>.st-key-logs_cards > *, .st-key-logs_cards > * > * { flex-grow: 1 }</style>")
     with st.container(horizontal=True, key="logs_cards"):
         for figure in found.figures():
             _figure(figure, found.comparison.part if found.comparison else None)
-    captions([*found.notes, *selection.store.report.notes])
+    captions([*found.notes, *selection.notes, *selection.store.report.notes])
     # What takes further passes over the rows is drawn last, into places kept for it.
     spikes = st.container()
     movers = _charts(selection, found)
     findings = st.container()
     _all_totals(selection)
-    with st.container(horizontal=True):
+    drivers = remembered(find_drivers, selection)
+    with spikes:
+        for spike in drivers.spikes:
+            _spike(spike)
+    for currency, place in movers.items():
+        place.markdown(plain(describe_movers(drivers.movers[currency])))
+    with findings:
+        show_findings(selection)
+
+
+def _headline(selection: Selection, found: Overview) -> None:
+    compared = f" Changes are {found.comparison.describe()}." if found.comparison else ""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(width=750, gap="xsmall"):
+            answer(found.headline())
+            captions([f"Period: {selection.window.describe()}.{compared}"])
+        st.space("stretch")
         wants_estimate = st.button(
             "Estimate from this selection",
             icon=":material/calculate:",
@@ -53,14 +68,6 @@ def show(selection: Selection) -> None:
     if wants_estimate:
         with errors_shown(stop=False):
             send_to_estimate(*workloads(selection))
-    drivers = remembered(find_drivers, selection)
-    with spikes:
-        for spike in drivers.spikes:
-            _spike(spike)
-    for currency, place in movers.items():
-        place.markdown(plain(describe_movers(drivers.movers[currency])))
-    with findings:
-        show_findings(selection)
 
 
 def _spike(spike: Spike) -> None:
@@ -103,18 +110,12 @@ def _charts(selection: Selection, found: Overview) -> dict[str, DeltaGenerator]:
         plot = Plot("cost" if currency else "token_usage", currency=currency, height=_CHART_HEIGHT)
         over_time(selection, plot)
     with columns[-1]:
-        for change, spec in zip(changes, remembered(_change_specs, selection), strict=True):
+        for change in changes:
             heading(found.explain(change))
-            draw(spec, "The change in spend, split by cause")
-            places[change.currency] = st.empty()
+            show_chart(spend_change_chart(change))
+            places[change.currency] = st.container()
             captions(change.notes)
     return places
-
-
-def _change_specs(selection: Selection) -> list[Spec]:
-    comparison = remembered(overview, selection).comparison
-    changes = comparison.spend_change if comparison else []
-    return [spec_of(spend_change_chart(change, _CHART_HEIGHT - 20)) for change in changes]
 
 
 def _all_totals(selection: Selection) -> None:
