@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cachemeter import InputError
 from cachemeter.logs.queries.latency import latency, ttft_by_cache_use
+from cachemeter.logs.store import LogStore
 from tests.logs.tables import logs_of, row
 
 
@@ -87,3 +89,20 @@ def test_each_attempt_goes_to_its_own_provider():
         }
     )
     assert (table.loc["b", "cost_usd"], found.requests_with_attempts) == (2, 2)
+
+
+def test_a_huge_log_gives_the_same_percentiles_a_measure_at_a_time(monkeypatch):
+    monkeypatch.setattr("cachemeter.logs.queries.latency._MOST_ROWS_IN_ONE_PASS", 1)
+    logs = logs_of(
+        row(region="eu", total_ms=500, output_tokens=10),
+        row(region="us", total_ms=300, ttft_ms=100, output_tokens=10),
+    )
+    found = logs.latency("region", min_observations=1).fillna(0)
+    medians = found[["region", "completion_ms_p50", "ttft_ms_p50", "tokens_per_sec_p50"]]
+    assert medians.to_numpy().tolist() == [["eu", 500, 0, 20], ["us", 300, 100, 50]]
+
+
+def test_running_out_of_memory_is_a_message():
+    store = LogStore(memory_limit="20MB")
+    with pytest.raises(InputError, match="not enough memory"):
+        store.records("SELECT quantile_disc(range, 0.5) FROM range(20_000_000)")

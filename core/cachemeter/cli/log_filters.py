@@ -1,20 +1,20 @@
 """The filter options that every `logs` command takes."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cachemeter.cli.log_options import Command, loads_logs
-from cachemeter.common.errors import InputError, fields_named, quoted
+from cachemeter.cli.log_options import Command, loads_logs, pairs
+from cachemeter.common.errors import InputError, fields_named
 
 if TYPE_CHECKING:
     from cachemeter.logs.explorer import Logs
     from cachemeter.logs.queries.filters import FilterOptions
 
-_FLAGS = {"key_id": "--key", "project_id": "--project"}
+_FLAGS = {"key_id": "--key", "project_id": "--project", "memory_limit": "--memory-limit"}
 
 
 def _option(metavar: str, text: str, *flags: str) -> Any:
@@ -54,8 +54,8 @@ def filter_options(
     ] = None,
 ) -> "FilterOptions":
     matches: dict[str, list[str | None]] = {}
-    for name, value in _pairs(where, "--where", "user=emp-4092"):
-        if value.strip():
+    for name, value in pairs(where, "--where", "user=emp-4092"):
+        if value:
             matches.setdefault(name, []).append(None if value == "null" else value)
     return {
         "time_range": time_range,
@@ -67,16 +67,8 @@ def filter_options(
         "project_id": project_id,
         "status": status,
         "where": matches,
-        "exchange_rate": dict(_pairs(exchange_rate, "--exchange-rate", "PKR=280")),
+        "exchange_rate": dict(pairs(exchange_rate, "--exchange-rate", "PKR=280")),
     }
-
-
-def _pairs(given: list[str] | None, flag: str, example: str) -> Iterator[tuple[str, str]]:
-    for text in filter(str.strip, given or ()):
-        name, equals, value = text.partition("=")
-        if not equals:
-            raise InputError(f"{flag} takes a pair such as {example}, not {quoted(text)}.")
-        yield name.strip(), value
 
 
 def with_selection(command: Command) -> Command:

@@ -58,9 +58,15 @@ class LogStore:
 
     def records(self, sql: str, parameters: Parameters = None) -> list[dict[str, Any]]:
         with self.connection.cursor() as cursor:
-            cursor.execute(sql, parameters)
+            try:
+                rows = cursor.execute(sql, parameters).fetchall()
+            except duckdb.OutOfMemoryException:
+                raise InputError(
+                    "There is not enough memory for this view. Narrow the filters, or raise "
+                    "`memory_limit`."
+                ) from None
             names = [column[0] for column in cursor.description]
-            return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
+            return [dict(zip(names, row, strict=True)) for row in rows]
 
     def frame(self, sql: str, parameters: Parameters = None) -> "pd.DataFrame":
         with self.connection.cursor() as cursor:

@@ -1,5 +1,6 @@
 """Nearest-rank percentiles of completion time, time to first token and speed."""
 
+from collections import ChainMap
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 
 WORKLOAD = ("region", "streaming", "input_size", "cache", "reasoning")
 MIN_OBSERVATIONS = 100
+# Exact percentiles hold every value in memory, so past this each measure gets its own pass.
+_MOST_ROWS_IN_ONE_PASS = 20_000_000
 PERCENTILES = ("p50", "p95", "p99")
 MEASURES: dict[str, tuple[str, Unit, str]] = {
     "completion_ms": ("Completion time", "ms", "timed_ms"),
@@ -117,21 +120,11 @@ def latency(
     fewest = whole_number(min_observations, "min_observations", 1, 10**9)
     dimensions = find_dimensions(by, "by")
     keys = {f"group_{index}": dimension for index, dimension in enumerate(dimensions)}
-    figures = [
-        f"count({sql}) AS {name}_count, quantile_disc({sql}, [0.5, 0.95, 0.99]) AS {name}"
-        for name, (_, _, sql) in MEASURES.items()
-        if name in measures
-    ]
-    columns = [*(f"{dimension.sql} AS {key}" for key, dimension in keys.items()), *figures]
-    rows = selection.limited(
-        f"""
-        SELECT {", ".join(columns)}
-        FROM {measured(selection, f"{TIMED} AND (total_ms IS NOT NULL OR ttft_ms IS NOT NULL)")}
-        GROUP BY ALL HAVING count(*) > 0 ORDER BY {", ".join(["count(*) DESC", *keys])}
-        """,
-        dict(pair for dimension in dimensions for pair in dimension.parameters),
-        "Choose another `by`, or narrow the filters.",
-    )
+    extent = selection.profile.extent
+    is_huge = extent and extent.dated_rows > _MOST_ROWS_IN_ONE_PASS
+    passes = [(name,) for name in measures] if is_huge else [measures]
+    results = [_quantiles(selection, keys, names) for names in passes]
+    rows = [dict(ChainMap(*parts)) for parts in zip(*results, strict=True)]
 
     def percentiles(row: dict[str, Any], name: str) -> Percentiles:
         observations = row[f"{name}_count"]
@@ -145,6 +138,27 @@ def latency(
         for row in rows
     ]
     return Latency(dimensions, measures, groups, fewest, selection.window)
+
+
+def _quantiles(
+    selection: Selection, keys: dict[str, Dimension], measures: tuple[str, ...]
+) -> list[dict[str, Any]]:
+    """The same groups in the same order, whatever the measures."""
+    figures = [
+        f"count({sql}) AS {name}_count, quantile_disc({sql}, [0.5, 0.95, 0.99]) AS {name}"
+        for name, (_, _, sql) in MEASURES.items()
+        if name in measures
+    ]
+    columns = [*(f"{dimension.sql} AS {key}" for key, dimension in keys.items()), *figures]
+    return selection.limited(
+        f"""
+        SELECT {", ".join(columns)}
+        FROM {measured(selection, f"{TIMED} AND (total_ms IS NOT NULL OR ttft_ms IS NOT NULL)")}
+        GROUP BY ALL HAVING count(*) > 0 ORDER BY {", ".join(["count(*) DESC", *keys])}
+        """,
+        dict(pair for dimension in keys.values() for pair in dimension.parameters),
+        "Choose another `by`, or narrow the filters.",
+    )
 
 
 def ttft_by_cache_use(selection: Selection, min_observations: int = MIN_OBSERVATIONS) -> Latency:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from cachemeter.common.errors import InputError, quoted
 from cachemeter.logs.queries.dimensions import DIMENSIONS, Dimension, Member, find_dimension
@@ -12,9 +12,6 @@ from cachemeter.logs.queries.profile import Named, Profile
 from cachemeter.logs.queries.window import Window
 from cachemeter.logs.sql import literal
 from cachemeter.logs.store import LogStore
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MAX_RESULT_ROWS = 500_000
 
@@ -138,7 +135,10 @@ class Selection:
 
     def records(self, sql: str, parameters: Mapping[str, object] = {}) -> list[dict[str, Any]]:
         """Run SQL that holds `where`, with any parameters of its own."""
-        return self.store.records(sql, self._used_in(sql, parameters))
+        # DuckDB refuses a parameter that the statement does not use.
+        used = set(re.findall(r"\$(\w+)", sql))
+        given = {**self.parameters, **parameters}
+        return self.store.records(sql, {name: given[name] for name in used & given.keys()})
 
     def limited(
         self, sql: str, parameters: Mapping[str, object], advice: str
@@ -147,14 +147,6 @@ class Selection:
         rows = self.records(f"{sql} LIMIT {MAX_RESULT_ROWS + 1}", parameters)
         refuse_too_many(len(rows), advice)
         return rows
-
-    def frame(self, sql: str, parameters: Mapping[str, object] = {}) -> "pd.DataFrame":
-        return self.store.frame(sql, self._used_in(sql, parameters))
-
-    def _used_in(self, sql: str, parameters: Mapping[str, object]) -> dict[str, object]:
-        # DuckDB refuses a parameter that the statement does not use.
-        used = set(re.findall(r"\$(\w+)", sql))
-        return {k: v for k, v in {**self.parameters, **parameters}.items() if k in used}
 
 
 def refuse_too_many(rows: int, advice: str) -> None:
