@@ -83,7 +83,7 @@ def _print_report(report: "LoadReport") -> None:
     )
     _table(["Skipped"], [[entry.reason] for entry in report.skipped_files], left=1)
     _table(["Rejected", "Reason"], [[f"{r.file}:{r.line}", r.reason] for r in report.rejections], 2)
-    for table in report.distinct_tables:
+    for table in (table for table in report.distinct_tables if table.fields):
         fields = {column: field for field, column in table.fields.items()}
         read_as = [[column, fields.get(column, "not used")] for column in table.columns]
         _table([f"Column of {table.file}", "Read as"], read_as, left=2)
