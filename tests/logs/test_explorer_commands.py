@@ -120,3 +120,9 @@ def test_the_report_takes_a_bare_file_name(cli, log, tmp_path):
 def test_a_request_in_dollars_keeps_its_cost_in_the_gateways_shape(cli, log):
     newest = cli("logs", "requests", log, "--json").json()["requests"][0]
     assert newest["financials"] == {"cost_pkr": None, "is_byok": 0, "cost": 0.25, "currency": "USD"}
+
+
+def test_a_day_is_named_alike_in_a_summary_and_a_series(cli, log):
+    series = cli("logs", "timeseries", log, "--by", "day", "--json").json()["data"]
+    groups = cli("logs", "summary", log, "--group-by", "date", "--json").json()["groups"]
+    assert [point["value"] for point in series] == [g["total_requests"] for g in groups] == [1, 2]

@@ -96,9 +96,14 @@ def timeseries(
     output: OutputOption = None,
 ) -> None:
     """One metric over time."""
+    from cachemeter.logs.queries.intervals import PERIODS
     from cachemeter.logs.queries.series import timeseries
 
-    series = timeseries(selection, metric, interval, ",".join(group_by or ()), top, fill, currency)
+    names = list(group_by or ())
+    # `--by day` means here what it means in a summary.
+    if not interval and (interval := next((name for name in names if name in PERIODS), None)):
+        names.remove(interval)
+    series = timeseries(selection, metric, interval, ",".join(names), top, fill, currency)
     report(selection, series, print_series, json, output)
 
 

@@ -15,6 +15,14 @@ from cachemeter.logs.queries.window import Window
 if TYPE_CHECKING:
     import pandas as pd
 
+_OTHER_NAMES = {
+    "date": "day",
+    "hourly": "hour",
+    "daily": "day",
+    "weekly": "week",
+    "monthly": "month",
+}
+
 
 @dataclass(frozen=True)
 class Group:
@@ -61,7 +69,8 @@ class Summary(Totals):
 
 
 def summarise(selection: Selection, by: str | None = None) -> Summary:
-    by = (by or "").strip() or None
+    typed = (by or "").strip()
+    by = _OTHER_NAMES.get(typed, typed) or None
     totals, groups = _by_group(selection, by) if by else (total_up(selection), [])
     report = selection.store.report
     return Summary(
