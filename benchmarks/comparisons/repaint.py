@@ -53,8 +53,10 @@ def run(_: Bench) -> Iterator[Row]:
         peer, _sent = _open(browser, bare.url)
         for name, typed in _PAGES.items():
             page, sent = _open(browser, f"{app.url}/{'' if name == 'Prompt' else name.lower()}")
-            if name == "Replay":
-                page.locator("summary", has_text="Cache").first.click()
+            box = page.get_by_label(typed.label, exact=True)
+            box.wait_for(state="attached")
+            if page.locator("details:not([open])", has=box).count():
+                page.locator("details", has=box).locator("summary").click()
             pairs = [
                 (_repaint(page, typed, turn), _repaint(peer, _ONE_WIDGET, turn))
                 for turn in range(_WARMUPS + _INPUTS)

@@ -54,6 +54,6 @@ summary = (
         cost_pkr=col("cost_pkr").sum(),
         byok_provider_usd=listed.filter(col("is_byok") == 1).sum() / 1e6,
     )
-    .collect(engine="streaming")
+    .collect(engine="in-memory")
 )
 print(json.dumps(summary.row(0, named=True)))
