@@ -18,8 +18,6 @@ from cachemeter.logs.table import BILLED_TYPES, TYPES
 from cachemeter.pricing.book import PriceBook
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from cachemeter.logs.loading.staging import Origin
 
 Parameters = Mapping[str, object] | None
@@ -67,10 +65,6 @@ class LogStore:
                 ) from None
             names = [column[0] for column in cursor.description]
             return [dict(zip(names, row, strict=True)) for row in rows]
-
-    def frame(self, sql: str, parameters: Parameters = None) -> "pd.DataFrame":
-        with self.connection.cursor() as cursor:
-            return cursor.execute(sql, parameters).df()
 
     def close(self) -> None:
         self.connection.close()
