@@ -54,7 +54,7 @@ def test_a_saved_page_loads_back_with_the_same_totals(tmp_path):
     assert again.iloc[0].to_dict() == pytest.approx(expected.iloc[0].to_dict())
 
 
-@pytest.mark.parametrize("deep_offset", [0, 1000])
+@pytest.mark.parametrize("deep_offset", [0, 2, 1000])
 def test_pages_cover_every_row_once_newest_first(monkeypatch, deep_offset):
     monkeypatch.setattr(request_log, "_DEEP_OFFSET", deep_offset)
     times = [datetime(2026, 9, 1) + timedelta(minutes=25 * (i // 2)) for i in range(20)]

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 from cachemeter.common.errors import InputError, quoted
@@ -26,7 +27,7 @@ ORDERS = {
     "largest": "total_tokens DESC",
     "slowest": "total_ms DESC",
 }
-_DEEP_OFFSET = 10_000
+_DEEP_OFFSET = 4_000
 # The gateway's row has a place only for rupees.
 _OTHER_COST = ("cost", "currency")
 _DTYPES = {"BIGINT": "Int64", "INTEGER": "Int64", "DOUBLE": "float", "BOOLEAN": "boolean"}
@@ -84,7 +85,7 @@ def request_page(
     total = count_rows(selection)
     if skip >= total:
         return RequestPage(total, size, skip, [], selection.window)
-    before, passed = _time_before(selection, skip) if order == "newest" else (None, 0)
+    before, passed = _time_before(selection, skip, total) if order == "newest" else (None, 0)
     older = "timestamp < $before OR timestamp IS NULL" if passed else "true"
     first = ORDERS[order].format(currency=selection.currency_sql, cost=selection.cost_sql)
     ordering = f"{first}, row_id {'' if order == 'oldest' else 'DESC'}"
@@ -112,17 +113,21 @@ def find_request(selection: Selection, request_id: str) -> Row:
     raise InputError(f"No request has the id {quoted(request_id)}.")
 
 
-def _time_before(selection: Selection, skip: int) -> tuple[datetime | None, int]:
+def _time_before(selection: Selection, skip: int, total: int) -> tuple[datetime | None, int]:
     """A time just newer than a deep page, and how many rows it passes over.
 
-    Halving the time by counting rows is far quicker than sorting everything before the page.
+    Homing in on the time by counting rows is far quicker than sorting everything before the page.
     """
     extent = selection.profile.extent
     if extent is None:
         return None, 0
     low, high, passed = extent.oldest - TICK, extent.end, 0
+    between = total
+    # Guess as if traffic were even, and halve now and then in case it is far from that.
+    halves = cycle((False, False, True))
     while skip - passed >= _DEEP_OFFSET and high - low > TICK:
-        middle = low + (high - low) // 2
+        share = 0.5 if next(halves) else (skip - passed - _DEEP_OFFSET / 2) / between
+        middle = max(low + TICK, high - max(TICK, (high - low) * share))
         [newer] = selection.records(
             f"""
             SELECT count(*) AS size FROM requests
@@ -131,9 +136,9 @@ def _time_before(selection: Selection, skip: int) -> tuple[datetime | None, int]
             {"middle": middle, "high": high},
         )
         if passed + newer["size"] <= skip:
-            high, passed = middle, passed + newer["size"]
+            high, passed, between = middle, passed + newer["size"], between - newer["size"]
         else:
-            low = middle
+            low, between = middle, newer["size"]
     return high, passed
 
 
