@@ -67,6 +67,18 @@ def test_every_field_of_a_closing_block_is_found(block, values):
     assert found(RULES + block) == values
 
 
+@pytest.mark.parametrize(
+    ("text", "passage"),
+    [
+        ("Memories:\n1. Likes tea\n2. Cycles\n\n1. Brevity matters.", "1. Likes tea\n2. Cycles"),
+        ("Memories:\n- Likes tea\n\n- Cycles\n\n- Never guess.", "- Likes tea\n\n- Cycles"),
+        ("BEGIN SEARCH RESULTS\nBins go out.\nEND SEARCH RESULTS\n\nBrevity wins.", "Bins go out."),
+    ],
+)
+def test_the_instructions_after_a_passage_are_no_part_of_it(text, passage):
+    assert found(text) == [passage]
+
+
 def test_a_tool_is_live_only_inside_its_description():
     tool = {
         "name": "get_balance",
@@ -118,6 +130,7 @@ PIECES = [
     *"\n\n\r :=|\"'{}[]<>/.,#*`$%@-()\ud800İ。：٣",
     *["user", "Current time", "Memories", "Example", "```", "2027-03-05", "14:22", "Ana", "7"],
     *["<user>", "</user>", "The user is ", "step ", "様", "用户是", "Monday", "/home/kim", "---"],
+    *["--- Document 1", "Context:", "END", "Mr Lobo", "«", '" + '],
 ]
 
 

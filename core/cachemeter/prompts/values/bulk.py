@@ -15,7 +15,7 @@ _CROWDED = _STRETCH // 16
 _ALLOWANCE = 30_000  # marks
 _READ_IN_FULL = 70_000  # characters
 _END = 2000
-_MARKS = b"0123456789@:={<[|$%#`\n"
+_MARKS = b"0123456789@:={<[|$%#+`\n"
 _AS_MARKS = bytes(ord("1") if byte in _MARKS else ord(" ") for byte in range(256))
 
 
@@ -38,4 +38,5 @@ def find_bulk(text: str, read: Callable[[str], list[LiveValue]]) -> Iterator[tup
 def _count_marks(stretch: str) -> int:
     marked = stretch.encode("ascii", "replace").translate(_AS_MARKS)
     # A run of digits is one mark; a run of brackets is many; a cue is twice the work.
-    return marked.count(b" 1") + marked.count(b"1111") + 2 * count_cues(stretch)
+    wide = stretch.count("«") + stretch.count("【")
+    return marked.count(b" 1") + marked.count(b"1111") + wide + 2 * count_cues(stretch)

@@ -12,6 +12,7 @@ from cachemeter.prompts.values.weights import LIVE, SIGNS, TRAITS
 # Where some words stand, and their senses; or "", and signs that are not words.
 Place = tuple[str, frozenset[str]]
 
+_RULED_OUT = -6  # By its own traits, whatever is said of it.
 _HOPELESS = -1
 _SUBJECT = senses("now", "recent", "pronoun", "copula", "occasion", "detail", "state", "id")
 _RANGE_AFTER = re.compile(
@@ -22,13 +23,16 @@ _TERM = re.compile(r" (?:day|hour|minute|week)s to (?!go)|(?:-|/| an? )(?:day|ho
 _IS_TODAY = re.compile(r"(?:,| \() ?(?:which is|that is|i\.e\.,?)? ?(?:today|now)\b")
 _NO_MORE_WORDS = re.compile(r"(?:(?![^\W\d_]{2})[^\n]){0,40}+(?![^\n])|[\])]")
 _FIGURE_NEXT = re.compile(r"[^\n.\d]{0,24}?(?:[,;|·] | and | y | und | et )[^\n.\d]{0,20}\d")
+_UNDER_WAY = re.compile(r"^Th[ei].*(?<!who) (?:is \w+ing|has (?:reached|risen|fallen|dropped)) ")
 _JOINING = senses("copula")
 
 
 def is_live(value: Particular, source: Source, sections: Sections) -> bool:
+    weight = sum(map(TRAITS.__getitem__, value.traits))
+    if weight <= _RULED_OUT:
+        return False
     before = source.words_before(value.start)
     purpose = sections.purpose_at(value.start)
-    weight = sum(map(TRAITS.__getitem__, value.traits))
     for place, found in _places_before(before, purpose, not source.is_near_an_edge(value.start)):
         weight += _worth(place, found)[value.family]
     # Most values end here: what follows them could not make up the difference.
@@ -74,12 +78,16 @@ def _places_after(value: Particular, before: list[Senses], source: Source) -> li
     is_clause = value.family is Family.CLAUSE
     after = source.words_after(start) if is_clause else source.words_after(end)[:4]
     lead = text[source.line_start(start) : start]
+    is_labelled = lead.rstrip(" *\"'").endswith((":", "=", "→", "|"))
+    is_settled = pooled(before) & senses("fixed", "own")
     signs = {
         "supposed": "condition" in pooled(before[:1]) and "," not in lead[-60:],
         "among figures": _FIGURE_NEXT.match(text, end),
         "in a heading": lead.startswith(("##", "**")) and ":" not in lead,
         "called today": _IS_TODAY.match(text, end),
-        "labelled": lead.rstrip(" *\"'").endswith((":", "=", "→", "|")),
+        "labelled": is_labelled,
+        "labelled as a time": is_labelled and "time" in pooled(before[-1:]) and not is_settled,
+        "under way": _UNDER_WAY.search(lead[-60:].rpartition(". ")[2]),
         "on its own": len(before) <= 3 and len(lead) <= 40 and _NO_MORE_WORDS.match(text, end),
         "opens the text": start < 8 and not before,
         "a term": _TERM.match(text, end),

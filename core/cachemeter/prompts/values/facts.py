@@ -2,13 +2,22 @@
 
 import re
 
-from cachemeter.prompts.values.vocabulary import Senses, pooled, read, senses, senses_in
+from cachemeter.prompts.values.vocabulary import (
+    OPENS_A_RULE,
+    Senses,
+    pooled,
+    read,
+    senses,
+    senses_in,
+)
 
 _MOST_WORDS = 12
+_SWITCHES = ("true", "false")
+_SWITCHED = senses("personal", "state", "now", "status", "recent")
 _NOT_A_FACT = re.compile(
     r"""^\W*$ | [{(\[:?？]$ | \.\.\. | …$                          # nothing, or unfinished
       | ^[{<%] | ^\$\D | ^\[[^\W\d][\w ]*\]$ | ^your[_-] | xxx     # a slot
-      | \w\(\S*\) | \w\(["'] | ^`                                  # code
+      | \w\(\S*\) | \w\(["'] | ^` | ^--\w                          # code
       | \w\|\w | ^[>≥≤]                                            # a choice or a threshold
     """,
     re.VERBOSE | re.IGNORECASE,
@@ -19,7 +28,6 @@ _DIGIT = re.compile(r"\d")
 _RANGE = re.compile(
     r"\d ?(?:[ap]m)? ?(?:–|to|~) ?\d|^\d\d?(?::\d\d)? ?- ?\d\d?\b(?!-)|^\d+\+|\(\d+-\d+\)"
 )
-_OPENS_A_RULE = senses("command", "condition", "you")
 _SUBJECTS = senses("person", "occasion", "now", "detail", "id", "state", "time", "counter")
 
 
@@ -29,17 +37,19 @@ def is_a_fact(value: str, label: Senses, *, is_among_live: bool) -> bool:
         is_an_order = "person" not in label and "command" in pooled(read(value)[:1])
         return not is_an_order and not _NOT_A_FACT.search(value.rstrip("?？"))
     words = read(value)
-    if not words or "type" in words[0] or _NOT_A_FACT.search(value):
+    if not words or "type" in words[0] or value == "number" or _NOT_A_FACT.search(value):
         return False
     length = _length_in_words(value)
     if length <= 1:
+        if value in _SWITCHES and not is_among_live and not label & _SWITCHED:
+            return False
         return label != {"record"} and (is_among_live or bool(label) or not _VERSION.match(value))
-    if words[0] & _OPENS_A_RULE and words[0].isdisjoint({"month", "filler"}):
+    if words[0] & OPENS_A_RULE and words[0].isdisjoint({"month", "filler"}):
         return False
     found = pooled(words)
     if "record" in label:
         is_guidance = found & {"example", "record"} or found >= {"you", "condition"}
-        return not is_guidance and (length > 2 or "recent" in label)
+        return not is_guidance and (length > 2 or "recent" in label or not _DIGIT.search(value))
     has_digit = bool(_DIGIT.search(value))
     if "example" in found and (length > 3 or has_digit):
         return False
@@ -56,7 +66,7 @@ def _promises_own_words(label: Senses, is_among_live: bool) -> bool:
     """As "User question" does, whose value may say anything."""
     if "utterance" not in label or label & senses("id", "time", "remaining", "detail"):
         return False
-    return is_among_live or bool(label & senses("person", "now"))
+    return is_among_live or bool(label & senses("person", "now", "state"))
 
 
 def _length_in_words(value: str) -> int:
@@ -78,5 +88,5 @@ def _describes(value: str, found: Senses, label: Senses) -> bool:
     if length > (7 if label & senses("person", "state", "recent") else 4):
         return True
     repeats_the_label = length > 2 and bool(found & label & _SUBJECTS)
-    has_an_article = value.lower().startswith(("the ", "a ", "an "))
+    has_an_article = value.lower().startswith(("the ", "a ", "an ", "as "))
     return value[1:].islower() and (has_an_article or repeats_the_label)

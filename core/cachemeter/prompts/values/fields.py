@@ -16,6 +16,7 @@ Run = list[tuple[Field, Label]]
 
 _NEVER_LIVE = senses("fixed", "example", "schema", "condition", "command")
 _CODE = re.compile(r"^\s*>>>|^###|\w\([\"']|\S  +#")
+_ANYONES = re.compile(r"(?i)name|plans|level")
 _RULES = senses("example", "condition")
 # Room for a heading or a pair of tags between two groups of fields, but not for an instruction.
 _LONGEST_GAP = 48
@@ -63,15 +64,19 @@ def _live_in_run(
     is_record = _weigh(run, source, sections) >= LIVE
     waiting: list[tuple[Label, int, int]] = []
     for field, label in run:
+        if label.standing is Standing.CONSTANT and not has_begun:
+            continue
         purpose = sections.purpose_at(field.value_start)
-        if not _is_eligible(label, purpose, has_begun, is_record):
+        is_at_an_end = source.is_near_an_edge(field.label_start)
+        if not _is_eligible(label, purpose, has_begun, is_record or is_at_an_end):
             continue
         start, end = value_span(field, source.text)
         value = source.text[start:end]
         if "=" in value and not has_begun and not label.is_live_with(value):
             continue  # It holds fields of its own, which speak for themselves.
         is_current = purpose == Purpose.CURRENT and (label.standing or len(value) <= 40)
-        is_telling = is_current or (is_record and (value.istitle() or label.weigh(value) > 0))
+        is_telling = bool(is_current) or (is_record and (value.istitle() or label.weigh(value) > 0))
+        is_telling |= is_at_an_end and (label.suggests(value) or _is_a_lone_trait(run))
         if not (has_begun or is_telling or label.is_live_with(value)):
             waiting += [(label, start, end)] if label.standing else []
             continue
@@ -83,20 +88,26 @@ def _live_in_run(
             waiting, has_begun = [], True
 
 
+def _is_a_lone_trait(run: Run) -> bool:
+    """A persona has several traits, so one by itself, such as "Interests", is a user's."""
+    field, label = run[0]
+    return len(run) == 1 and "personal" in label.senses and not _ANYONES.search(field.label)
+
+
 def _facts_among(fields: list[tuple[Label, int, int]], text: str) -> Iterator[LiveValue]:
     for label, start, end in fields:
         if is_a_fact(text[start:end], label.senses, is_among_live=False):
             yield label.kind.at(start, end)
 
 
-def _is_eligible(label: Label, purpose: int, has_begun: bool, is_record: bool) -> bool:
+def _is_eligible(label: Label, purpose: int, has_begun: bool, is_well_placed: bool) -> bool:
     if label.standing is Standing.CONSTANT:
-        return has_begun and bool(label.senses) and not label.senses & _NEVER_LIVE
+        return bool(label.senses) and not label.senses & _NEVER_LIVE
     if purpose == Purpose.OWN:
         return "person" in label.senses or {"now", "time"} <= label.senses
     if has_begun or label.standing is Standing.LIVE:
         return True
-    is_hinted = label.standing or is_record or purpose == Purpose.CURRENT
+    is_hinted = label.standing or is_well_placed or purpose == Purpose.CURRENT
     return bool(is_hinted) and "setting" not in label.senses
 
 

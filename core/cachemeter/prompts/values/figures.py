@@ -13,9 +13,9 @@ _FIGURE = re.compile(
             (?:[ ]?/[ ]?|[ ](?:of|out[ ]of|von|sur|de|di|van|z|av|af|из|من)[ ]
             (?:(?:your|the|their|a)[ ])?)[$€£]?{_AMOUNT}[kK]?)
       | (?P<duration>\d+[ ]?(?:[dhm]|min|hr)[ ]?\d+[ ]?(?:[hms]|min|sec)\b)
-      | (?P<reading>{_AMOUNT}[ ]?(?:%|°[CF]?|km/h|mph|bpm|ppm|kWh?\b))
+      | (?P<reading>{_AMOUNT}[ ]?(?:%|°[CF]?|km/h|mph|bpm|ppm|kWh?\b|dBm?\b|rpm|psi|hPa|Grad\b))
       | (?P<ordinal>\d+(?:st|nd|rd|th)\b)
-      | (?P<number>(?!\d+\.\d+\.\d+\b(?<!\.\d{{3}})){_AMOUNT})(?:[kKms]\b|(?![A-Za-z]))
+      | (?P<number>(?!\d+\.\d+\.\d+\b(?<!\.\d{{3}})){_AMOUNT})(?:[kKms]\b|[ ]min\b|(?![A-Za-z]))
     """,
     re.VERBOSE,
 )
@@ -39,6 +39,8 @@ def find_figures(source: Source) -> Iterator[Particular]:
         found = _FIGURE.match(text, digit) if is_bare else None
         if not found or (text[start - 1 : start] in "\n" and _LIST_NUMBER.match(text, start)):
             continue
+        if text.startswith("1: ", start):
+            continue  # "Step 1: greet the caller"
         end, traits = found.end(), [found.lastgroup or "number"]
         amount = _FIRST_AMOUNT.findall(found[0])[0]
         if _YEAR.fullmatch(amount):

@@ -59,9 +59,9 @@ SHAPES = (
         IDENTIFIER,
         "reference",
         r"(?!(?i:ISO|RFC|CVE|PEP))(?:[A-Za-z]{1,10}+[_-]?){1,3}\d{3,}(?:[_-]?[A-Z0-9]++)*"
-        r"|(?!ISO|RFC|CVE|PEP)[A-Z]{2,6}(?:[/-][A-Z0-9]{1,6}){0,2}[/-]\d{3,}"
+        r"|(?!ISO|RFC|CVE|PEP)[A-Z]{1,6}(?:[/-][A-Z0-9]{1,6}){0,2}[/-]\d{3,}(?:[/-][A-Z0-9]++)*"
         r"|#\d{3,}|(?!\d\d?0{3})\d{5,}(?:-\d+)*|\d{2,4}(?:-\d{3,}){1,3}"
-        r"|(?=\d*[A-Z])[A-Z0-9]{2}\d[A-Z0-9]{3}",
+        r"|(?=\d*[A-Z])[A-Z0-9]{2}\d[A-Z0-9]{3}|(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{6,}",
     ),
 )
 _ANY_SHAPE = re.compile(
@@ -69,6 +69,8 @@ _ANY_SHAPE = re.compile(
     re.ASCII,
 )
 _WORTH_A_LOOK = re.compile(r"[@+#]|\d(?:\D{0,8}\d){2}|\d[A-Za-z]+\d|[A-Z]\d[A-Z]")
+# Catalogues number their products in the thousands; only systems count further.
+_LONG_SERIAL = re.compile(r"(?:[A-Z]|_)[/-]?(?:\d[/-]?){5}|^000\d{5}")
 _PREFIX = re.compile(r"[A-Za-z]+(?=[-_])")
 _HOME = re.compile(r"(?:/home/|/Users/|\\Users\\+)([\w.-]{1,40})[\w./\\-]{0,200}(?<![.])")
 _SHARED_HOME = re.compile(
@@ -104,6 +106,8 @@ def find_home_folders(source: Source) -> Iterator[Particular]:
 def _traits(found: re.Match[str], source: Source) -> Iterator[str]:
     if _MADE_UP.search(found[0]):
         yield "made up"
+    if _LONG_SERIAL.search(found[0]) and found.lastindex == len(SHAPES):
+        yield "long serial"
     prefix = _PREFIX.match(found[0])
     if prefix and pooled(source.words(prefix[0])) & {"occasion", "person"}:
         yield "names its owner"

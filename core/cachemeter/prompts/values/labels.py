@@ -23,7 +23,11 @@ _CONSTANT = senses("fixed", "own", "example", "schema", "condition")
 _UNKNOWN = senses()
 
 _DIGIT = re.compile(r"\d")
+# "About the user", "Caller's pet", user_segment and userSegment.
+_OF_A_PERSON = re.compile(r"^\W*About th|['’]s |^\W*user(?:[_.][a-z]|[A-Z])")
 _PROGRESS = re.compile(r"[#$]?\d[\d,.]*k?(?: ?/ ?| \w{1,3} )\$?\d.{0,20}")
+_COUNT = re.compile(r"\d[\d,]*(?<!00)(?:$|, | \()")
+_TALLY = re.compile(r"(?!24/7|1/[2-4]\b)\d+(?:/| of )\d+(?![\d/]| is )")
 _NAME = re.compile(
     r"[^\s=]*[\d@_][^\s=]*"
     r"|[^\Wa-z\d][^\s,]*(?: [^\Wa-z\d][^\s,]*){0,3}(?: ?[,(<].*)?|(?!true|false)[a-z.]+"
@@ -33,12 +37,13 @@ _CONCRETE = re.compile(r"(?![+0]\d)[^\s\[<]\S*(?: \S+){0,6}")
 # Values that look measured or looked up, rather than chosen.
 _OBSERVED = re.compile(
     r"\d ?(?:°|ppm)|[1-46-9] ?%|\d(?:/| of )\d|\d[.,][0-8][1-46-8]\b|[1-9][.,][1-46-9](?!\d|\.\d)"
-    r"|\d\d[1-46-8](?!\d)|^open$"
+    r"|(?!128|256|512)\d\d[1-46-8](?!\d)|^open$"
 )
 _NAMED_OR_SWITCHED = re.compile(r"[A-Z][a-z]+ [A-Z][a-z]+$|(?i:on|off)(?:$|,)")
-# A working branch and a position are live under any label.
+# A working branch, a position and a browser's name for itself are live under any label.
 _TELLING = re.compile(
-    r"(?:feat|feature|fix|bugfix|hotfix|chore|refactor)/\S+$|-?\d+\.\d{3,}, ?-?\d+\.\d{3,}$"
+    r"(?:feat|feature|fix|bugfix|hotfix|chore|refactor)/\S+$|-?\d+\.\d{3,}, ?-?\d+\.\d{3,}\b"
+    r"|Mozilla/5"
 )
 
 
@@ -54,12 +59,20 @@ class Label(NamedTuple):
         unknown = words.count(_UNKNOWN) // (2 if text[-1:] >= "\u3040" else 1)
         if not words or unknown > 3 or len(words) > 7:
             return cls(Standing.CONSTANT, _UNKNOWN)
+        if not found and not text.endswith("ed"):
+            return cls(Standing.UNKNOWN, found)
         # "Call id" opens with a verb only in appearance.
         is_an_order = "command" in words[0] and not found & senses("now", "id", "remaining")
         if is_an_order or (found & _CONSTANT and not _outweighs_constancy(words, found)):
             return cls(Standing.CONSTANT, found)
         if not found & senses("id", "counter", "time") and names_retrieved_content(words):
             return cls(Standing.LIVE, found | {"record"})
+        if "person" in found and _OF_A_PERSON.search(text):
+            return cls(Standing.LIVE, found | {"detail" if len(words) > 1 else "record"})
+        if len(words) == 2 and words[1] >= {"context", "detail"} and "material" not in found:
+            return cls(Standing.LIVE, found)  # "Printer status"
+        if unknown and len(words) > 1 and text.endswith("ed"):
+            found |= {"recent"}  # "Pages crawled"
         if unknown and "now" not in words[0] | words[-1]:
             found -= {"now"}  # "Analyse current design"
         return cls(_standing(found, unknown), found - {"record"})
@@ -80,6 +93,13 @@ class Label(NamedTuple):
         """Whether this label and value are live without company."""
         is_expected = self.standing is Standing.LIVE and _suits(self.senses, value)
         return is_expected or bool(_TELLING.match(value))
+
+    def suggests(self, value: str) -> bool:
+        """Whether these two are live where a program would put them: at one end of a prompt."""
+        if self.senses & senses("setting", "weekday", "period", "month"):
+            return False
+        is_a_count = "recent" in self.senses and bool(_COUNT.match(value))
+        return is_a_count or "status" in pooled(read(value)[:1]) or bool(_TALLY.match(value))
 
     def weigh(self, value: str) -> int:
         """What this field adds to the evidence that the fields around it are live."""
@@ -144,7 +164,9 @@ def _suits(label: Senses, value: str) -> bool:
         return _is_a_tally(value, is_counted=bool(label & {"ordinal", "recent"}))
     if label & senses("id", "occasion"):
         return has_digit and (len(value) > 3 or "id" in label) and value[:20].count(" ") <= 3
-    is_a_name = bool(_NAME.fullmatch(value)) and (value.isascii() or len(value) <= 30)
+    is_a_name = bool(_NAME.fullmatch(value)) and (
+        value.isascii() or len(value.partition(",")[0]) <= 30
+    )
     return is_a_name or (has_digit and value.count(",") > 1)
 
 

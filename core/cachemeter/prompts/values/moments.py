@@ -26,7 +26,9 @@ _PART = re.compile(
 _PART_BACKWARDS = re.compile(
     rf"[ ,.،/-]{{0,2}}([{_UNITS}] ?\d+|和令|(?>{_NUMBER})(?![A-Za-z]\w)|{_WORD})"
 )
-MAY_BE_A_MOMENT = re.compile(rf"\d{{4}}|\d[:h/.{_UNITS}]|[ap]\.?m\b|\bh\b|uhr|o'clock", re.I)
+MAY_BE_A_MOMENT = re.compile(
+    rf"\d{{4}}|\d[:h/{_UNITS}]|\d\. ?\d|[ap]\.?m\b|\bh\b|uhr|o'clock", re.I
+)
 
 _DAY, _MONTH = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:0?[1-9]|1[0-2])"
 _NUMERIC_DATE = re.compile(
@@ -75,6 +77,7 @@ def moment_around(source: Source, anchor: int, earliest: int) -> Moment | None:
         "day name": "weekday" in words,
         "spelt out": has_date and "weekday" in words,
         "clock": clock,
+        "midnight": "00:00:00" in written,
         "vague": not (has_date or clock),
         # People choose round times; a clock is hardly ever on one.
         "odd minute": minute not in (None, "00", "15", "30", "45", "59"),

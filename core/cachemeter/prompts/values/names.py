@@ -1,10 +1,11 @@
-"""Names, paths, quotations and plain statements, in sentences that speak of a person or a state."""
+"""Names, paths and quotations, in sentences that speak of a person or a state."""
 
 import re
 from collections.abc import Iterator
 from itertools import islice
 
 from cachemeter.prompts.values import kinds
+from cachemeter.prompts.values.clauses import clauses_at
 from cachemeter.prompts.values.kinds import Family, Kind, Particular, traits_that_hold
 from cachemeter.prompts.values.source import Source
 from cachemeter.prompts.values.vocabulary import CAPITALS, LETTERS, Senses, pooled, senses
@@ -44,18 +45,15 @@ _IN_CODE = re.compile(r'[_"`>=(/]|-\w|\**:|\.\w')
 _STRUCTURE = re.compile(r'[{]|\| *[^|]*\||"\w+":')
 # In "helping Acme customers" the name only describes the noun after it.
 _PLURAL = re.compile(r" (?!(?:lives|works|wants|needs|prefers|dans|depuis)\b)[a-z]{3,}[^su\W]s\b")
-_DESCRIPTION = re.compile(r", (?:who|an? |the |\d|\w+ed )| \(| today| (?:is|has been) an? ")
+_DESCRIPTION = re.compile(r", (?:who|is |an? |the |\d|\w+ed )| \(| today| (?:is|has been) an? ")
 _SUBJECT = re.compile(
     r"(?:^|\n|\. )([A-Z][a-z]{2,20}+(?: [A-Z][a-z]{2,20}+)?+)"
     r"(?: (?:is|has|\w{3,12}ed (?:in|on|up|an?|the)|lives|wants|prefers) |, (?:who|aged|\d)| \(\d)"
 )
+_TITLED = re.compile(rf"\b(?:Mrs?|Ms|Miss|Herrn?|Frau|Mme|Sra?)\.?(?: {_CAPITALISED}){{1,2}}")
 _FIRM = re.compile(r"[a-z][A-Z]|(?: \S+){2}| \w*(?:[^aeiouy]s|Bank|Ltd|Inc|Air|Group|al|ion|ing)$")
-_PAST = re.compile(
-    r" (?:(?:has|have|had|is|was) (?:just|already|been)|(?:has )?(?:just )?\w{3,}ed"
-    r"|was|told|said|left|paid|bought|took|made|got|sent|wrote|lost|chose|gave)\b"
-)
+_SLUG = re.compile(r" ([a-z]+(?:-[a-z0-9]+)+)")
 _IS = (" is ", " are ", " currently ", " still ", " now ")
-_THIS = ("This ", "this ", "Today's ", "The current ", "The signed-in ")
 # A capital after one of these marks a kind of thing or a German noun, not a name.
 _ARTICLES = (" a ", " an ", " ein ", " eine ", " des ", " der ", " dem ", " den ", " das ")
 _MOST_NAMES = 4
@@ -63,6 +61,7 @@ _MOST_NAMES = 4
 _SOMEONE = senses("person", "pronoun")
 _OF_A_PERSON = _SOMEONE | senses("introduction", "acquaintance")
 _CUES = _OF_A_PERSON | senses("now", "locative", "state", "recall")
+_ALL_CUES = _CUES | senses("honorific", "status")
 _OF_ONE_PERSON = senses("personal", "pronoun", "now", "state", "recent")
 _COMMON_NOUNS = _SOMEONE | senses("own", "plural", "id", "time", "state", "occasion", "setting")
 _COMMON_WORDS = _COMMON_NOUNS | senses("command", "you", "condition", "now")
@@ -72,15 +71,17 @@ def find_names(source: Source) -> Iterator[Particular]:
     text, covered = source.text, 0
     yield from _subjects(source)
     for start, end, cue in source.cues:
+        if cue.isdisjoint(_ALL_CUES):
+            continue
         if "honorific" in cue:
             yield from _honoured(start, source)
         elif "status" in cue and text.endswith(_IS, 0, start):
             yield Particular(start, end, kinds.STATE, Family.NAME, ("status",))
+        elif "locative" in cue and (slug := _SLUG.match(text, end)):
+            yield Particular(*slug.span(1), kinds.STATE, Family.NAME, ("path",))
         if cue.isdisjoint(_CUES) or not _is_in_prose(start, end, cue, text):
             continue
-        is_told = "recall" in cue or "pronoun" in cue
-        if is_told or _PAST.match(text, end) or text.endswith(_THIS, 0, start):
-            yield from _told(start, end, cue, source)
+        yield from clauses_at(start, end, cue, source)
         if end >= covered and _MAY_NAME.match(text, start + 1):
             stop = source.sentence_end(end)
             structure = _STRUCTURE.search(text, end, stop)
@@ -103,6 +104,10 @@ def _is_in_prose(start: int, end: int, cue: Senses, text: str) -> bool:
 def _subjects(source: Source) -> Iterator[Particular]:
     """As in "Priya is on the Team plan": too weak a sign to look for deep in a text."""
     for edge in source.edges:
+        for found in _TITLED.finditer(source.text, *edge):
+            around = source.words_before(found.start()) + source.words_after(found.end())
+            if "you" not in pooled(around):  # "You are Mr Darcy"
+                yield Particular(*found.span(), kinds.USER, Family.NAME, ("honoured",))
         for found in _SUBJECT.finditer(source.text, *edge):
             sentence = source.text[found.start(1) : source.sentence_end(found.end())]
             if pooled(source.words(sentence)) & _OF_ONE_PERSON:
@@ -125,28 +130,6 @@ def _named(name: str, start: int, form: str, kind: Kind, source: Source) -> Iter
         "general": form == "predicate" and is_general,
     }
     yield Particular(start, end, kind, Family.NAME, traits_that_hold(traits))
-
-
-def _told(start: int, end: int, cue: Senses, source: Source) -> Iterator[Particular]:
-    """What is said of a person, when it is remembered, over and done, or of this one alone."""
-    text, stop = source.text, source.sentence_end(end)
-    opening = source.sentence_start(start)
-    is_the_subject = text.count(" ", opening + 1, start) <= 2
-    is_recalled = "recall" in cue and pooled(source.words(text[opening:stop])) & _SOMEONE
-    if (
-        (is_recalled or (is_the_subject and cue & _SOMEONE))
-        and not text[end:stop].rstrip().endswith(":")
-        and end + 8 < stop
-    ):
-        traits = {
-            "recalled": is_recalled,
-            "of this one": text.endswith(_THIS, 0, start),
-            "pronoun": "pronoun" in cue,
-            "past": _PAST.match(text, end),
-        }
-        told = stop - len(text[end:stop].lstrip(" ,:"))
-        kind = kinds.RETRIEVED if is_recalled else kinds.USER
-        yield Particular(told, stop, kind, Family.CLAUSE, traits_that_hold(traits))
 
 
 def _honoured(honorific: int, source: Source) -> Iterator[Particular]:

@@ -23,15 +23,16 @@ _NAME = r"[^\W\d][\w.]{0,60}"
 _CAPITALS = r"[A-Z]{1,20}_[A-Z_]{1,40}"
 # Each pattern has one group, for the slot's name, and opens with one of the openers below.
 _SYNTAXES = (
-    (r"""\{\{\{?((?!\s*["'])[^{}\n]{1,120})\}\}\}?""", Syntax.TEMPLATE),
-    (r"\{%-? *for \w+ in ([^{}\n]{1,80})%\}", Syntax.TEMPLATE),
+    (r"""\{\{\{?((?!\s*["'](?!now))[^{}\n]{1,120})\}\}\}?""", Syntax.TEMPLATE),
+    (r"\{%-? *(?:for \w+ in|if) ([^{}\n]{1,80})%\}", Syntax.TEMPLATE),
     (r"\$\((date|pwd|whoami|git)\b[^()\n]{0,60}\)", Syntax.TEMPLATE),
     (rf"%\(({_NAME})\)[sd]", Syntax.TEMPLATE),
     (r"\\\(([a-z]\w{2,40}(?:\.\w{2,40}){1,3}|[a-z]{2,20}[A-Z]\w{2,40})\)", Syntax.TEMPLATE),
-    (r"<%=([^%\n]{1,80})%>", Syntax.TEMPLATE),
-    (rf"\{{\$?({_NAME})(?:[\[(:!][^{{}}\n ]{{1,60}})?\}}", Syntax.COMMON),
+    (r"<%[=-]([^%\n]{1,80})%>", Syntax.TEMPLATE),
+    (rf"\{{\$?({_NAME})(?:[\[(:!][^{{}}\n ]{{1,60}}|\?)?\}}", Syntax.COMMON),
+    (r"""\{["'][^{}\n]{1,6}["']\.join\(([^{}\n]{1,80})\)\}""", Syntax.TEMPLATE),
     (r"\$\{([^{}\n]{1,120})\}", Syntax.COMMON),
-    (rf"\$({_NAME})(?<!\.)", Syntax.RARE),
+    (rf"\$!?({_NAME})(?<!\.)", Syntax.RARE),
     (r"%([A-Za-z_]{3,40})%", Syntax.RARE),
     (rf"<< ?({_NAME}) ?>>", Syntax.COMMON),
     (rf"<({_CAPITALS})>", Syntax.RARE),
@@ -43,16 +44,22 @@ _SYNTAXES = (
     (rf"\(\( ?({_NAME}) ?\)\)", Syntax.RARE),
     (rf"\$[(\[]({_NAME})[)\]]", Syntax.RARE),
     (rf"\[({_CAPITALS})\]", Syntax.RARE),
-    (r"[\[<]([A-Za-z][A-Za-z_ -]{2,30})[\]>](?=[.,]| *\n| *$)", Syntax.BLANK),
-    (r"()(?:\{\d?\}|%[sd]\b)", Syntax.RARE),
+    (r"\{([^\W\d]{2,20}(?:[ -][^\W\d]{2,20}){1,2})\}", Syntax.RARE),
+    (rf"""\+(?<=["'] \+) ({_NAME})(?:\(\w*\))?(?= \+|;?\n)""", Syntax.TEMPLATE),
+    (r"[\[<]([^\W\d][\w '-]{1,30})[\]>](?![(\[<\w])", Syntax.BLANK),
+    (r"()(?:\{\d?\}|%(?:\d\$)?(?:[sd]\b|@))", Syntax.RARE),
 )
-_OPENERS, _RARE_OPENERS = "{$%<[", ("__", "@@", "*|", "((", "\\(")
+_OPENERS, _RARE_OPENERS = "{$%<[", ("__", "@@", "*|", "((", "\\(", "+ ")
+_AS_BRACKETS = {"«": "<", "»": ">", "【": "[", "】": "]"}
 _SLOT = re.compile("|".join(pattern for pattern, _ in _SYNTAXES))
+_JSON_OPENING = re.compile(r'\{"(?!.{1,6}"\.join)')
 _VARIABLE = re.compile(r"[a-z]{2}[_.][a-z]{2}|[a-z]{2}[A-Z][a-z]")
 _CONTROL = re.compile(
-    r"\s*(?:#(?![\w.]+#)|[/!>^]|else\b|end(?:if|for|raw|block)?\b|raw\b|secrets\.)"
+    r"\s*(?:#(?![\w.]+#|if )|[/!>^]|else\b|end(?:if|for|raw|block)?\b|raw\b|secrets\.)"
 )
 _CODE_BEFORE = re.compile(r"""\w\(f?["']|\b(?:echo|export|curl) |(?:[/\\^_`]|\\[a-z]+|[?&]\w+=)$""")
+_GREETINGS = senses("introduction", "acquaintance")
+_NAMES_OF_BLANKS = senses("now", "person", "detail", "time", "id", "state")
 _PER_REQUEST = senses("now", "person", "record", "fetched")
 _LIVE_NAMES = _PER_REQUEST | senses(
     "occasion", "state", "time", "remaining", "material", "context", "counter", "personal"
@@ -61,8 +68,12 @@ _LIVE_NAMES = _PER_REQUEST | senses(
 
 def find_placeholders(source: Source, sections: Sections) -> Iterator[LiveValue]:
     # JSON's brackets, underscores and stars are too common to stop at needlessly.
-    text = source.text.replace('{"', '~"')
-    openers = _OPENERS + "".join(pair[0] for pair in _RARE_OPENERS if pair in text)
+    text = _JSON_OPENING.sub('~"', source.text) if "{" in source.text else source.text
+    for bracket, plain in _AS_BRACKETS.items():
+        text = text.replace(bracket, plain)
+    # One character is found many times quicker than two.
+    rare = (pair[0] for pair in _RARE_OPENERS if all(map(text.__contains__, (*pair, pair))))
+    openers = _OPENERS + "".join(rare)
     for slot in scan(_SLOT, text, openers):
         if _is_live(slot, source, sections):
             yield PLACEHOLDER.at(*slot.span())
@@ -70,13 +81,18 @@ def find_placeholders(source: Source, sections: Sections) -> Iterator[LiveValue]
 
 def _is_live(slot: re.Match[str], source: Source, sections: Sections) -> bool:
     group = slot.lastindex or 1
-    name, syntax = slot[group], _SYNTAXES[group - 1][1]
+    # In a CRM's templates the contact is the user, not someone to get in touch with.
+    name, syntax = slot[group].replace("ontact.", "lient."), _SYNTAXES[group - 1][1]
+    name = name.removeprefix("#each ")
     if _CONTROL.match(name):
         return False
-    before = source.words_before(slot.start())
-    if syntax is Syntax.BLANK and not _announces_a_value(before):
+    if syntax is Syntax.BLANK and pooled(source.words(name)).isdisjoint(_NAMES_OF_BLANKS):
         return False
-    meaning = pooled(source.words(name) if name else before[-2:])
+    before = source.words_before(slot.start())
+    words = source.words(name) if name else before[-2:] + source.words_after(slot.end())[:1]
+    meaning = pooled(words)
+    if syntax is Syntax.BLANK and not _announces_a_value(before, meaning):
+        return False
     # {company_name} is filled in once, for every request alike.
     if pooled(source.words(name)[:1]) & senses("own", "fixed") and not meaning & _PER_REQUEST:
         return False
@@ -90,16 +106,22 @@ def _is_live(slot: re.Match[str], source: Source, sections: Sections) -> bool:
     return is_stated or not _is_discussed(slot, source)
 
 
-def _announces_a_value(before: list[Senses]) -> bool:
-    is_announced = pooled(before[-3:]) & senses("now", "person", "introduction")
-    return bool(is_announced) and not pooled(before) & senses("command", "condition")
+def _announces_a_value(before: list[Senses], name: Senses) -> bool:
+    is_announced = pooled(before[-3:]) & (_GREETINGS | senses("now", "person"))
+    is_the_present = name >= {"now", "time"}
+    return bool(is_announced or is_the_present) and not pooled(before) & senses(
+        "command", "condition"
+    )
 
 
 def _takes_a_value(
     slot: re.Match[str], syntax: Syntax, before: list[Senses], source: Source
 ) -> bool:
     """Whether a slot with an unknown name stands where a value would."""
-    if pooled(before[-1:]) & (_LIVE_NAMES - {"material"} | {"introduction"}) and len(slot[0]) > 4:
+    last = pooled(before[-1:])
+    is_a_persons = "person" in pooled(before[:1]) and last & senses("detail", "id")
+    is_led_up_to = last & _LIVE_NAMES - {"material"} and len(slot[0]) > 4
+    if last & _GREETINGS or is_a_persons or is_led_up_to:
         return True
     is_labelled = source.text.endswith(": ", 0, slot.start())
     ends_its_line = not source.rest_of_line(slot.end()).strip(' "')

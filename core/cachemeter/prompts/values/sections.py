@@ -26,14 +26,16 @@ class Purpose(IntEnum):
 _FENCE = re.compile(r"```+([\w+#-]*)")
 _TURN = re.compile(r"\n[ \t*>-]*([^\W\d]{1,12})\**: ?([^\n]*)")
 _ILLUSTRATION = re.compile(
-    r"""^(?![-* ]*\w+(?: \w+)? \S\S? [^"“]).*? (?:->|→|=>) """
-    r"|^\W*(?:Good|Bad|Correct|Incorrect|Wrong)(?: \w+)?\W{0,2}:|[✅❌✓✗]"
+    r"""^(?!.*\$\{|[-* ]*\w+(?: \w+)? \S\S? [^"“]).*? (?:->|→|=>) """
+    r"|^\W*(?:Good|Bad|Correct|Incorrect|Wrong)(?: \w+)?\W{0,2}:(?! ?\d+(?:,|$))|[✅❌✓✗]"
     r"|\bSELECT .* FROM |\bWHERE \w"
 )
 _SPEECH_OPENING = re.compile(r'(?:^|[a-z,] |says: )"[^" ]+ [^"]*$')
 _OWNERS = senses("person", "occasion", "now", "introduction", "state")
 _RULES = senses("condition", "command", "fixed")
-_RETRIEVABLE = senses("material", "record", "fetched", "recent", "now", "recall", "utterance")
+_RETRIEVABLE = senses(
+    "source", "material", "record", "fetched", "recent", "now", "recall", "utterance"
+)
 _TELLING = _OWNERS | _RETRIEVABLE | senses("example", "schema", "reply", "own", "fixed", "context")
 _UNKNOWN = senses()
 
@@ -57,6 +59,8 @@ class Sections:
         line_start = source.line_start(position)
         lead = source.text[line_start:position]
         if lead.count('"') % 2 and _SPEECH_OPENING.search(lead):
+            return True
+        if ":" in lead and "example" in senses_in(lead.partition(":")[0][-24:]):
             return True
         return bool(_ILLUSTRATION.search(source.rest_of_line(line_start))) or _has_an_answer(
             source.paragraph_around(position)

@@ -126,7 +126,7 @@ class Source:
         return bool(self._taken[start] and self._taken[end - 1])
 
     def is_near_an_edge(self, position: int) -> bool:
-        return not self.edges[0][1] <= position < self.edges[1][0]
+        return not _EDGE <= position < self.size - _EDGE
 
     def cues_near(self, position: int) -> Senses:
         first, last = (bisect_left(self.cues, (position + way * _CUE_REACH,)) for way in (-1, 1))

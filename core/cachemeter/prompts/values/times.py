@@ -31,7 +31,7 @@ def find_times(source: Source) -> Iterator[Particular]:
             start, covered, year, traits = moment
             if year and year < _EARLIEST_LIVE_YEAR:
                 traits += ("long ago",)
-            elif "date" in traits and _is_in_a_notice(start, covered, source.text):
+            elif "vague" not in traits and _is_in_a_notice(start, covered, source.text):
                 traits += ("in a notice",)
             yield Particular(start, covered, TIMESTAMP, Family.TIME, traits)
 

@@ -7,20 +7,23 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from cachemeter.prompts.values.source import REACH, Source, scan
-from cachemeter.prompts.values.vocabulary import senses_in
+from cachemeter.prompts.values.vocabulary import OPENS_A_RULE, pooled, read, senses_in
 
 _HEADING = re.compile(
     r"\n(?:(#{1,6}) ?([^\n]{1,80})"
     r"|(?:\*\*|\[|【|[=-]{2,12} ?|<<+)([^\W\d][^\n:\]]{1,60})[\]】>]*"
     r"|([A-Z][A-Z_ &/'-]{3,40}(?:\([^\n]{1,40}\))?)"
-    r"|(?<=\n\n)([^\W\d][\w '-]{2,40})(?= *\n(?:[-*•] |[\w ]{1,24}: ))) *(?=\n)"
+    r"|(?<=\n\n)([^\W\d][\w '-]{2,40})(?= *\n(?:[-*•] |1\. |[\w ]{1,24}: ))) *(?=\n)"
 )
 _TAG = re.compile(r"<(/?)([^\W\d][\w.:-]{0,40})(?: [^<>\n]{0,200})?>")
 _LEAD_IN = re.compile(r"[:=](?:[* ]{0,4}(?=\n)| ?(?=[{\[]\s*[\"'{\[]))")
 _SCHEMA = re.compile(r'\{\s*"(?:type|description|\$ref|anyOf|title)"')
 _BEFORE_A_LIST = re.compile(r"\.(?= *\n\s{0,2}(?:[-*•\[]|1\.))")
 _POINTER = re.compile(r"following|below|Here |Below")
-_SOURCE_NOTE = re.compile(r"\[(?i:(?:source|doc|document|chunk|passage)[ :#_-][^\n\]]{1,100}\])")
+_SOURCE_NOTE = re.compile(
+    r"\n(?i:\[(?:source|doc|document|chunk|passage)[ :#_-][^\n\]]{1,100}\]"
+    r"|[-=#*\[ ]{0,8}(?:source|doc|document|chunk|passage|excerpt|snippet|result) ?#?1\b(?! [a-z]))"
+)
 _FENCE = re.compile(r'```|"""|-{3,80}(?= *\n)')
 _LONGEST_FENCED = 50_000
 _GIT_CHANGE = re.compile(r"\n(?: [MD]|[MAR] |\?\?) \w[\w/-]{0,200}[./]")
@@ -37,7 +40,8 @@ _ITEM = re.compile(
     r"""[-*•+|>\[({<"“【]|\d{1,3}[.)]|[MADRU?]{1,2} +\S+ *$|[0-9a-f]{7,12} |\d{4}-\d\d"""
     r"|[^\s:]{1,20}(?: [^\s:]{1,20}){0,2}:"
 )
-_NEW_SECTION = re.compile(r"#{1,6} |[=-]{3}|</|\[/|\[(?:END|[A-Z ]+\] *$)|\*\*[^*]+\*\* *$")
+_NEW_SECTION = re.compile(r"#{1,6} |[=-]{3}|END\b|</|\[/|\[(?:END|[A-Z ]+\] *$)|\*\*[^*]+\*\* *$")
+_BULLET = re.compile(r"[-*•] |\d\d?[.)] ")
 _LABEL = re.compile(r"\W{0,4}([^\W\d]*)")
 
 
@@ -78,9 +82,9 @@ class Titles:
 
     def _headings(self) -> Iterator[Title]:
         for found in _HEADING.finditer(f"\n\n{self._text}"):
-            yield Title(
-                found.end() - 2, found[found.lastindex or 0], "heading", len(found[1] or "")
-            )
+            text = found[found.lastindex or 0]
+            if not text.startswith(("END ", "End of ", "end ")):
+                yield Title(found.end() - 2, text, "heading", len(found[1] or ""))
 
     def _tags(self) -> Iterator[Title]:
         opened: dict[str, int] = {}
@@ -108,13 +112,14 @@ class Titles:
     def _pointers(self) -> Iterator[Title]:
         """Sentences that point to the list below them, and passages that need no title."""
         for stop in _BEFORE_A_LIST.finditer(self._text):
-            line = self._text[self._source.line_start(stop.start()) : stop.start()]
-            if line[:1].isalpha() and _POINTER.search(line):
+            start = self._source.line_start(stop.start())
+            if self._text[start].isalpha() and _POINTER.search(self._text, start, stop.start()):
                 sentence = self._text[self._source.sentence_start(stop.start()) : stop.start()]
                 yield Title(stop.end(), sentence, "pointer")
-        for note in _SOURCE_NOTE.finditer(self._text):
-            if self._source.line_start(note.start()) == note.start():
-                yield Title(note.start(), _UNTITLED, "pointer")
+        for note in _SOURCE_NOTE.finditer(f"\n{self._text}"):
+            is_a_divider = note[0][1:3] in ("--", "==", "##")
+            line_end = note.start() + len(self._source.rest_of_line(note.start()))
+            yield Title(line_end if is_a_divider else note.start(), _UNTITLED, "pointer")
         for change in _GIT_CHANGE.finditer(self._text):
             yield Title(change.start(), _UNTITLED, "pointer")
         for score in _SCORE.finditer(self._text):
@@ -153,7 +158,7 @@ class Titles:
         text = self._text
         is_list = bool(_ITEM.match(text[start : start + REACH].partition("\n")[0]))
         opener = _opener(text[start : start + 40])
-        end = start
+        end, is_tight = start, False
         for line in _LINE.finditer(text, start):
             end, following = line.end(1), line.end()
             gap = text[end:following]
@@ -167,8 +172,12 @@ class Titles:
                     break
                 if not _ITEM.match(upcoming) and upcoming[:6] != text[start : start + 6]:
                     break
+                if not is_example and _starts_another_list(upcoming, is_tight):
+                    break
             elif is_list and not _ITEM.match(upcoming) and not _ends_with_header(line[1]):
                 break
+            else:
+                is_tight = is_tight or bool(_BULLET.match(upcoming))
         return end
 
     def _skip_blanks(self, position: int) -> int:
@@ -180,6 +189,15 @@ def _opener(line: str) -> str:
     """What items of one list start with: a word, a bullet or any number."""
     label = _LABEL.match(line)
     return "0" if line[:1].isdigit() else label[1] if label and line[:1].isalpha() else line[:1]
+
+
+def _starts_another_list(line: str, was_tight: bool) -> bool:
+    """Whether a bullet after a blank line begins instructions rather than carrying on."""
+    bullet = _BULLET.match(line)
+    if not bullet:
+        return False
+    opening = pooled(read(line[bullet.end() :])[:1])
+    return was_tight or bullet[0] in ("1. ", "1) ") or not opening.isdisjoint(OPENS_A_RULE)
 
 
 def _is_turn(line: str) -> bool:

@@ -38,6 +38,7 @@ Sense = Literal[
     "context",  # environment, profile
     "fetched",  # retrieved, relevant
     "material",  # live once fetched: documents, orders
+    "source",  # material that is live unless it speaks for the operator: context, evidence
     "recall",  # "last time", before something remembered
     "record",  # live by itself: memories, git status
     # Evidence that a value is constant.
@@ -103,6 +104,7 @@ _CUES: Senses = frozenset(
         "month",
     }
 )
+OPENS_A_RULE: Senses = frozenset({"command", "condition", "you"})
 _NONE: Senses = frozenset()
 _ENDS_IN_Y = re.compile("[^aeou]y$")
 _KEPT_IN_VERB: Senses = frozenset({"fixed", "own", "literal", "remaining", "schema"})
@@ -182,7 +184,8 @@ def entries() -> dict[str, Senses]:
                 english.setdefault(form, set(inherited))
     for entry, meaning in foreign.items():
         # A whole word outmatches its stem, so it takes the stem's senses too.
-        meaning.update(foreign.get(f"{entry}*", ()))
+        for stem in (entry,) if "plural" in meaning or len(entry) < 6 else (entry, entry[:-1]):
+            meaning.update(foreign.get(f"{stem}*", ()))
     for entry, meaning in english.items():
         # "IST" and "EST" must not shut out the German and French for "is".
         meaning.update(foreign.get(entry, ()) if meaning == {"clock"} else ())
@@ -217,8 +220,10 @@ def _marked(snippet: str) -> bytes:
 def _reader() -> tuple[BytesAhoCorasick, list[Senses]]:
     # A lone bracket matches the start of any word that no entry does.
     patterns = {b"<": senses()}
-    for entry, meaning in entries().items():
-        pattern = _marked(entry)[entry.startswith("*") : -1 if entry.endswith("*") else None]
+    # Marked in one go, which is quicker than one by one.
+    marked = _marked(" \0 ".join(entries())).split(b"<\0>")
+    for (entry, meaning), words in zip(entries().items(), marked, strict=True):
+        pattern = words[entry.startswith("*") : -1 if entry.endswith("*") else None]
         patterns[pattern] = patterns.get(pattern, senses()) | meaning
     return BytesAhoCorasick(patterns, MatchKind.LeftmostLongest), list(patterns.values())
 
