@@ -28,6 +28,9 @@ class Listing:
     provider: types.Provider
     info: types.ModelInfo
 
+    def __repr__(self) -> str:
+        return f"Listing({self.id!r})"
+
     @cached_property
     def id(self) -> str:
         return f"{self.provider.id}/{self.info.id}"

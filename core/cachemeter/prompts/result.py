@@ -102,7 +102,7 @@ class Analysis:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """The reference's response, with `tokenizer`, `provider` and `rewrite` added."""
+        """The response of POST /v1/cost/analyze."""
         given, rules = self.repair.given, self.model.rules
         return {
             "object": "cost.analysis",
