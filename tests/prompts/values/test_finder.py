@@ -91,6 +91,28 @@ def test_a_tool_is_live_only_inside_its_description():
     assert found(json.dumps(tool)) == found(json.dumps(tool, indent=2)) == ["2027-03-05"]
 
 
+def test_a_bedrock_tool_is_read_like_any_other():
+    folder = {"type": "string", "description": "Where to run. Defaults to /home/ada/shop."}
+    tool = {"toolSpec": {"inputSchema": {"json": {"properties": {"workdir": folder}}}}}
+    assert found(json.dumps(tool, separators=(",", ":"))) == ["/home/ada/shop"]
+
+
+def test_a_parameter_s_description_states_no_fact():
+    field = {"type": "string", "description": "The current user's account identifier"}
+    assert found(json.dumps({"properties": {"id": field}}, separators=(",", ":"))) == []
+
+
+def test_a_json_escape_is_no_id():
+    assert (
+        found(json.dumps([["返品は商品の到着から三十日以内に限り受け付けます。"], "Be kind."]))
+        == []
+    )
+
+
+def test_a_remark_deep_in_the_instructions_is_about_anyone():
+    assert found(f"{RULES * 20}They care about their balance.\n\n{RULES * 20}") == []
+
+
 def test_offsets_count_characters_whatever_comes_before():
     assert found("İ 😀 \ud800 ß\r\nYou are speaking with Ana.") == ["Ana"]
 

@@ -26,12 +26,14 @@ _SOMEONE = senses("person", "pronoun")
 
 def clauses_at(start: int, end: int, cue: Senses, source: Source) -> Iterator[Particular]:
     text = source.text
-    is_told = "recall" in cue or "pronoun" in cue
+    is_told = "recall" in cue or text.endswith(_THIS, 0, start)
+    # Deep in a text, "They" and "The user" open remarks about anyone.
     if source.is_near_an_edge(start):
+        is_told |= "pronoun" in cue or bool(_PAST.match(text, end))
         is_told = is_told or ("person" in cue and _opens_a_statement(start, source))
         if "now" in cue and text.startswith(".", end):
             yield from _for_the_moment(start, source)
-    if is_told or _PAST.match(text, end) or text.endswith(_THIS, 0, start):
+    if is_told:
         yield from _told(start, end, cue, source)
 
 
@@ -51,7 +53,8 @@ def _told(start: int, end: int, cue: Senses, source: Source) -> Iterator[Particu
     text = source.text
     stop = end + len(text[end : source.sentence_end(end)].rstrip())
     opening = source.sentence_start(start)
-    is_the_subject = text.count(" ", opening + 1, start) <= 2
+    is_a_description = '"description",' in text[max(0, opening - 16) : opening]
+    is_the_subject = text.count(" ", opening + 1, start) <= 2 and not is_a_description
     is_recalled = "recall" in cue and pooled(source.words(text[opening:stop])) & _SOMEONE
     if (
         (is_recalled or (is_the_subject and cue & _SOMEONE))

@@ -76,7 +76,7 @@ def _places_after(value: Particular, before: list[Senses], source: Source) -> li
     """The words that follow, or a clause's own, and how the value is set out."""
     start, end, text = value.start, value.end, source.text
     is_clause = value.family is Family.CLAUSE
-    after = source.words_after(start) if is_clause else source.words_after(end)[:4]
+    after = source.words_after(start)[:7] if is_clause else source.words_after(end)[:4]
     lead = text[source.line_start(start) : start]
     is_labelled = lead.rstrip(" *\"'").endswith((":", "=", "→", "|"))
     is_settled = pooled(before) & senses("fixed", "own")

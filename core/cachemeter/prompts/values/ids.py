@@ -86,7 +86,8 @@ HOME_FOLDER = Kind("path", "A user's own folder")
 def find_ids(source: Source) -> Iterator[Particular]:
     text = source.text
     for start, _, end in source.tokens:
-        if not _WORTH_A_LOOK.search(text, start, end):
+        is_an_escape = text[start - 1 : start + 1] == "\\u"
+        if is_an_escape or not _WORTH_A_LOOK.search(text, start, end):
             continue
         # Only a phone number runs on past a space.
         for found in _ANY_SHAPE.finditer(text, start, end + 20 * (text[start] == "+")):

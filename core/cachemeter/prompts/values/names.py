@@ -75,7 +75,7 @@ def find_names(source: Source) -> Iterator[Particular]:
             continue
         if "honorific" in cue:
             yield from _honoured(start, source)
-        elif "status" in cue and text.endswith(_IS, 0, start):
+        elif "status" in cue and text.endswith(_IS, 0, start) and source.is_near_an_edge(start):
             yield Particular(start, end, kinds.STATE, Family.NAME, ("status",))
         elif "locative" in cue and (slug := _SLUG.match(text, end)):
             yield Particular(*slug.span(1), kinds.STATE, Family.NAME, ("path",))

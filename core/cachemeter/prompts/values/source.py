@@ -40,7 +40,8 @@ _TOKEN_TAIL = re.compile(r"[0-9A-Za-z_.:/@+-]{1,400}")
 _OTHER_DIGIT = re.compile("[٠-٩۰-۹०-९０-９]")
 _PLAIN_FORMS = {"\r": " ", "\ufeff": " ", "\xa0": " ", "\u202f": " ", "\u3000": " ", "：": ":"}
 _TOKEN_HEAD = re.compile(r"(?:/(?=[A-Z]))?[A-Za-z_.+#-]*")
-_SCHEMA_KEYWORDS = ("type", "description", "properties", "required", "parameters", "input_schema")
+_SCHEMA_HOLDERS = ("parameters", "input_schema", "toolSpec", "inputSchema", "json")
+_SCHEMA_KEYWORDS = ("type", "description", "properties", "required", *_SCHEMA_HOLDERS)
 _JSON_OPENING = re.compile(r'[\s\[]{0,8}\{\s*"')
 _JSON_ESCAPE = re.compile(r"\\[\\n]")
 
