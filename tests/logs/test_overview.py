@@ -179,3 +179,14 @@ def test_a_day_with_no_request_count_still_reproduces_its_bill():
     assert float(cachemeter.estimate(**given).candidate.monthly_usd) == pytest.approx(
         3.4 * 730 / 24
     )
+
+
+def test_a_workloads_means_leave_out_the_rows_that_lack_the_figure():
+    shared = {"priced_as": "a", "cache_read_tokens": 0, **RATES}
+    [part] = logs_of(
+        row(input_tokens=1000, output_tokens=50, **shared),
+        row(input_tokens=3000, **shared),
+        row(output_tokens=10, total_tokens=10, **shared),
+        row(input_tokens=0, output_tokens=0, **shared),
+    ).workloads()
+    assert (part.input_tokens_per_request, part.output_tokens_per_request) == (2000, 30)

@@ -10,6 +10,7 @@ from cachemeter.common.formatting import duration
 from cachemeter.logs.queries.clock import (
     DAY,
     HOUR,
+    WEEK,
     in_words,
     in_zone,
     offset_sql,
@@ -22,6 +23,7 @@ from cachemeter.logs.queries.window import DAY_BUCKET
 LADDER = ("1s", "10s", "30s", "1m", "5m", "15m", "1h", "3h", "6h", "1d", "1w", "1mo")
 PERIODS = {"hour": "1h", "day": "1d", "week": "1w", "month": "1mo"}
 _SUITABLE_BUCKETS = 100
+_UNITS = {timedelta(minutes=1): "minute", HOUR: "hour", DAY: "day", WEEK: "week"}
 # Where DuckDB's time_bucket counts from: a Monday.
 _ORIGIN = datetime.fromisoformat("2000-01-03")
 
@@ -48,14 +50,19 @@ class Interval:
 
     def key_sql(self, selection: Selection) -> str:
         extent, zone = selection.profile.extent, selection.window.zone
-        width = "to_months(1)" if self.is_month else f"to_seconds({self.width.total_seconds():.0f})"
         if extent is None or zone.key == "UTC":
-            return f"time_bucket({width}, timestamp)"
+            return self._floor_sql("timestamp")
         offset = offset_sql(zone, extent.oldest, extent.newest)
         wall = f"timestamp + {offset}"
         if extent.longest_bucket >= DAY:
             wall = f"if({DAY_BUCKET}, timestamp, {wall})"
-        return f"time_bucket({width}, {wall})" + (f" - {offset}" if self.is_fine else "")
+        return self._floor_sql(wall) + (f" - {offset}" if self.is_fine else "")
+
+    def _floor_sql(self, time: str) -> str:
+        # date_trunc is the quicker, where it has a unit of this width.
+        if unit := "month" if self.is_month else _UNITS.get(self.width):
+            return f"date_trunc('{unit}', {time})"
+        return f"time_bucket(to_seconds({self.width.total_seconds():.0f}), {time})"
 
     def key_at(self, moment: datetime, zone: ZoneInfo) -> datetime:
         wall = to_wall(moment, zone)

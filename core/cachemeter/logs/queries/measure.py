@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
+from itertools import repeat
 from typing import NamedTuple
 
 from cachemeter.common.errors import InputError, quoted
@@ -48,22 +49,26 @@ def measure(
         FEWER_POINTS if interval else "Keep only the `top` groups, or narrow the filters.",
     )
     member = cache(lambda index, result: dimensions[index].member(result, profile))
+
+    def members_of(index: int) -> list[Member]:
+        other, group = f"other_{index}", f"group_{index}"
+        return [OTHERS if row.get(other) else member(index, row[group]) for row in rows]
+
+    groups = zip(*map(members_of, range(len(dimensions))), strict=True)
+    columns = [(unit, f"value_{index}") for index, unit in enumerate(values)]
     # Where every row is priced in other currencies, nothing was spent in this one.
     can_be_nil = metric.name == "cost"
     return [
         Point(
             row.get("bucket"),
-            tuple(
-                OTHERS if row.get(f"other_{index}") else member(index, row[f"group_{index}"])
-                for index in range(len(dimensions))
-            ),
+            members,
             unit,
             (row[value] or 0) if can_be_nil and not row["unpriced"] else row[value],
             row["size"],
             row["unpriced"],
         )
-        for row in rows
-        for unit, value in zip(values, (f"value_{i}" for i in range(len(values))), strict=True)
+        for row, members in zip(rows, groups if dimensions else repeat(()), strict=False)
+        for unit, value in columns
     ]
 
 
@@ -99,12 +104,14 @@ def _query(
         cells += [f"{top} AS top_{index}", f"{bottom or 'NULL'} AS bottom_{index}"]
         folded = Sums(f"sum(top_{index})", bottom and f"sum(bottom_{index})")
         figures.append(f"{folded.sql} AS value_{index}")
+    # A sum is a HUGEINT, which is slow to fetch.
     return f"""
         WITH cells AS {"MATERIALIZED" if joins else ""} (
             SELECT {", ".join(cells)}, count(*) AS size, count(cost) AS priced
             FROM {measured(selection)} GROUP BY ALL HAVING count(*) > 0
         )
-        SELECT {", ".join(keys + figures)}, sum(size) AS size, sum(size - priced) AS unpriced
+        SELECT {", ".join(keys + figures)},
+               sum(size)::BIGINT AS size, sum(size - priced)::BIGINT AS unpriced
         FROM cells {"".join(joins)}
         GROUP BY ALL HAVING count(*) > 0 ORDER BY ALL
     """

@@ -23,7 +23,7 @@ MAX_PAGE_ROWS = 100_000
 ORDERS = {
     "newest": "timestamp DESC",
     "oldest": "timestamp",
-    "costliest": "{currency}, {cost} DESC",
+    "costliest": "{by_currency}{cost} DESC",
     "largest": "total_tokens DESC",
     "slowest": "total_ms DESC",
 }
@@ -87,7 +87,10 @@ def request_page(
         return RequestPage(total, size, skip, [], selection.window)
     before, passed = _time_before(selection, skip, total) if order == "newest" else (None, 0)
     older = "timestamp < $before OR timestamp IS NULL" if passed else "true"
-    first = ORDERS[order].format(currency=selection.currency_sql, cost=selection.cost_sql)
+    # A needless first key would stop DuckDB from skipping the rows that cannot make the page.
+    is_mixed = order == "costliest" and len(selection.currencies) > 1
+    by_currency = f"{selection.currency_sql}, " if is_mixed else ""
+    first = ORDERS[order].format(by_currency=by_currency, cost=selection.cost_sql)
     ordering = f"{first}, row_id {'' if order == 'oldest' else 'DESC'}"
     # Sort ids alone, and fetch the wide rows of just this page.
     page = f"""

@@ -8,7 +8,7 @@ from cachemeter.common.errors import InputError
 from cachemeter.estimates.measured import MeasuredWorkload
 from cachemeter.estimates.plan import VERSION
 from cachemeter.logs.queries.comparison import months_in
-from cachemeter.logs.queries.metrics import METRICS, mean_rate, measured, ratio
+from cachemeter.logs.queries.metrics import METRICS, mean_rate, ratio
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.pricing.own_rates import rates_unless_listed
 
@@ -22,6 +22,11 @@ _WRITE_COST = """(
     if(cache_write_tokens > 0, cache_write_tokens * cache_write_rate, 0)
     + if(cache_write_long_tokens > 0, cache_write_long_tokens * cache_write_long_rate, 0)
 )"""
+_RATE_COLUMNS = "input_rate, output_rate, cache_read_rate, cache_write_rate, cache_write_long_rate"
+_SUMMED = (
+    *("requests", "input_tokens", "uncached_tokens", "output_tokens", "catalogue_cost_usd"),
+    *("cache_read_tokens", "cache_write_tokens", "cache_write_long_tokens"),
+)
 
 
 def _paid(rate: str, tokens: str, cost: str = "") -> str:
@@ -46,22 +51,22 @@ def workloads(selection: Selection) -> list[MeasuredWorkload]:
     """
     rows = selection.records(
         f"""
-        WITH dearest AS (
-            SELECT priced_as AS named FROM requests WHERE {selection.where}
+        WITH alike AS MATERIALIZED ({_alike_rows(selection)}), dearest AS (
+            SELECT priced_as AS named FROM alike
             GROUP BY 1 ORDER BY sum(catalogue_cost_usd) DESC, 1 LIMIT {_MOST_MODELS}
         )
         SELECT input_rate IS NOT NULL AS has_rates,
                if(input_rate IS NULL, NULL, named) AS model_id,
                cache_read_tokens IS NOT NULL AS caches,
-               sum({_REQUESTS}) FILTER (timestamp IS NOT NULL) AS dated_requests,
+               sum({_REQUESTS}) FILTER (is_dated) AS dated_requests,
                count(requests) < count(*) AS size_assumed,
                {ratio("input_tokens", _REQUESTS).sql} AS input_size,
                {ratio("output_tokens", _REQUESTS).sql} AS output_size,
                {METRICS["hit_rate"].sums.sql} AS hit_rate,
-               {ratio("coalesce(written_tokens, 0)", "input_tokens").sql} AS written_share,
+               {ratio("written_tokens", "input_tokens").sql} AS written_share,
                sum(cache_write_long_tokens) > coalesce(sum(cache_write_tokens), 0) AS writes_long,
                {", ".join(f"{sql} AS {name}" for name, sql in _RATES.items())}
-        FROM {measured(selection, "total_tokens > 0")} LEFT JOIN dearest ON priced_as = named
+        FROM alike LEFT JOIN dearest ON priced_as = named WHERE has_tokens
         GROUP BY 1, 2, 3 ORDER BY sum(catalogue_cost_usd) DESC, 2, 3 DESC
         """
     )
@@ -84,6 +89,21 @@ def scenario_file(parts: list[MeasuredWorkload]) -> dict[str, Any]:
 
     scenario = {"name": parts[0].scenario, "workloads": list(map(written, parts))}
     return {"version": VERSION, "scenarios": [scenario]}
+
+
+def _alike_rows(selection: Selection) -> str:
+    """One pass that adds up the rows with the same rates and gaps, to be treated as one row."""
+    return f"""
+        SELECT priced_as, {_RATE_COLUMNS},
+               total_tokens > 0 AS has_tokens, timestamp IS NOT NULL AS is_dated,
+               {", ".join(f"sum({name}) AS {name}" for name in _SUMMED)},
+               coalesce(sum(cache_write_tokens), 0) + coalesce(sum(cache_write_long_tokens), 0)
+                   AS written_tokens
+        FROM requests WHERE {selection.where}
+        GROUP BY priced_as, {_RATE_COLUMNS}, has_tokens, is_dated,
+                 requests IS NULL, input_tokens IS NULL, output_tokens IS NULL,
+                 cache_read_tokens IS NULL, cache_write_tokens > 0, cache_write_long_tokens > 0
+    """
 
 
 def _workload(selection: Selection, row: dict[str, Any], scenario: str) -> MeasuredWorkload:
