@@ -112,6 +112,10 @@ def estimate(
 
     if request and scenarios:
         raise InputError("Give `--request` or `--scenarios`, not both.")
+    if link and not link.lower().startswith(("http://", "https://")):
+        raise InputError(
+            f"`--link` needs an address such as http://127.0.0.1:8501, not {quoted(link)}."
+        )
     for path in output or ():
         writer_for(path)
     book = PriceBook.open(rate_card)

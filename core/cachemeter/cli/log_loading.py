@@ -1,5 +1,6 @@
 """`cachemeter logs check` and `logs export`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -44,7 +45,7 @@ def check(
 
 def _is_new_export(path: str) -> bool:
     is_pattern = any(mark in path for mark in "*?[")
-    return path.endswith((".parquet", ".csv")) and not is_pattern and not Path(path).exists()
+    return path.endswith((".parquet", ".csv")) and not is_pattern and not os.path.lexists(path)
 
 
 @commands.command()

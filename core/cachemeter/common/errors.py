@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import UnionType
 
 _FIELD = re.compile(r"`([^`]+)`")
 
@@ -32,6 +33,13 @@ def quoted(value: object, limit: int = 60) -> str:
     text = str(value)
     shown = "".join(c if c.isprintable() and c != "`" else "·" for c in text[:limit])
     return f"“{shown}{'…' if len(text) > limit else ''}”"
+
+
+def require(kind: type | UnionType, meaning: str, **arguments: object) -> None:
+    """Refuse a library argument of the wrong type, where no `Checked` model sees it."""
+    for name, value in arguments.items():
+        if not isinstance(value, kind):
+            raise InputError(f"`{name}` must be {meaning}, not {type(value).__name__}.")
 
 
 def respelt(message: str, rename: Callable[[str], str]) -> str:

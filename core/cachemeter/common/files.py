@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -29,15 +29,22 @@ def encoding_of(data: bytes, source: str) -> str:
     # The high threshold keeps every reading that decodes, so that valid UTF-8 always wins.
     readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
     best = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
-    if best is None or "\0" in str(best):
+    if best is None or "\0" in str(best) or data.startswith(b"%PDF-"):
         raise InputError(f"{source} is not a text file.")
     return best.encoding
+
+
+def as_path(path: StrPath) -> Path:
+    with suppress(TypeError, UnicodeError):
+        if os.fsencode(path) and "\0" not in str(path):
+            return Path(path)
+    raise InputError(f"{quoted(path, limit=200)} is not a file's path.")
 
 
 def read_text(path: StrPath, max_bytes: int) -> str:
     source = quoted(path, limit=200)
     try:
-        with Path(path).open("rb") as file:
+        with as_path(path).open("rb") as file:
             data = file.read(max_bytes + 1)
     except OSError as error:
         raise InputError(f"Cannot read {source}: {error.strerror}.") from None
@@ -54,7 +61,7 @@ def refuse_over(size_bytes: int, max_bytes: int, source: str) -> None:
 @contextmanager
 def replacing(path: StrPath) -> Iterator[Path]:
     """A scratch path that takes the place of `path` only once it is written in full."""
-    target = Path(path).resolve()
+    target = Path(os.path.realpath(as_path(path)))
     try:
         with TemporaryDirectory(prefix=".cachemeter-", dir=target.parent) as folder:
             draft = Path(folder) / target.name

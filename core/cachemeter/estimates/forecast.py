@@ -156,7 +156,7 @@ def forecast(
 ) -> Forecast:
     """Twelve months by default, from the month of the estimate's prices."""
     fields = {name: value for name, value in locals().items() if value is not None}
-    del fields["subject"]
+    fields.pop("subject", None)
     with fields_named(lambda field: snake_case(field).removeprefix("forecast.")):
         return run_forecast(Scenario.of(subject), ForecastRequest.check(fields, typed=True))
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import Any
 
-from cachemeter.common.errors import InputError
+from cachemeter.common.errors import InputError, require
 from cachemeter.common.formatting import count, duration, rounded
 from cachemeter.estimates.bill import Bill
 from cachemeter.estimates.break_even import saving
@@ -113,6 +113,7 @@ class CacheOptions:
 
 def cache_options(estimate: Estimate) -> CacheOptions:
     """No cache, each lifetime that the model sells and its explicit cache, on the same traffic."""
+    require(Estimate, "an estimate", estimate=estimate)
     if estimate.request.traffic is None:
         raise InputError(
             "Each cache option gets its own hit rate, so comparing them needs "

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from cachemeter.common.errors import InputError, fields_named
+from cachemeter.common.errors import InputError, fields_named, require
 from cachemeter.common.formatting import duration
 from cachemeter.estimates import notes, wire
 from cachemeter.estimates.comparison import Comparison
@@ -86,6 +86,8 @@ class Ranking:
 
 def compare_models(estimate: Estimate, models: Iterable[str]) -> Ranking:
     """The estimate's own model and `models`, each with its own rates, tiers and minimum."""
+    require(Estimate, "an estimate", estimate=estimate)
+    require(Iterable, "a list of names", models=models)
     with fields_named(lambda _: "compareModels"):
         found = [
             estimate.model,

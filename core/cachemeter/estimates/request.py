@@ -42,7 +42,7 @@ def _not_zero(value: Decimal) -> Decimal:
 def _one_line(name: str) -> str:
     if not (line := " ".join(name.split())):
         raise InputError("It must not be blank.")
-    if len(line) > 200 or any(character < " " for character in line):
+    if len(line) > 200 or any(c < " " or "\ud800" <= c <= "\udfff" for c in line):
         raise InputError(f"{quoted(line)} must be plain text of at most 200 characters.")
     return line
 

@@ -1,12 +1,12 @@
 """Named scenarios side by side, each the sum of its workloads."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, Self
 
-from cachemeter.common.errors import InputError, UnpricedError
+from cachemeter.common.errors import InputError, UnpricedError, require
 from cachemeter.estimates.bill import ZERO, ratio
 from cachemeter.estimates.break_even import break_even, saving
 from cachemeter.estimates.currency import Currency
@@ -25,7 +25,9 @@ class Scenario:
     def of(cls, subject: "Subject", name: str = UNNAMED) -> Self:
         if isinstance(subject, Scenario):
             return cls(subject.name if name == UNNAMED else name, subject.workloads)
-        workloads = (subject,) if isinstance(subject, Estimate) else tuple(subject)
+        workloads = tuple(subject) if isinstance(subject, Iterable) else (subject,)
+        for workload in workloads:
+            require(Estimate, "one or more estimates", subject=workload)
         if not workloads:
             raise InputError("A scenario needs at least one workload.")
         one_currency(workloads)
@@ -142,6 +144,7 @@ class SideBySide:
 
 def compare_scenarios(scenarios: Mapping[str, Subject]) -> SideBySide:
     """Each name holds an estimate, or several that are billed together."""
+    require(Mapping, "estimates by name", scenarios=scenarios)
     if not scenarios:
         raise InputError("There are no scenarios to compare.")
     named = tuple(Scenario.of(subject, name) for name, subject in scenarios.items())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.errors import InputError, quoted, require
 from cachemeter.common.files import StrPath, read_text
 from cachemeter.estimates.estimate import Estimate, run_estimate
 from cachemeter.estimates.forecast import Forecast, ForecastRequest, run_forecast
@@ -110,6 +110,8 @@ def study(
     forecast: Mapping[str, Any] | None = None,
 ) -> Study:
     """Estimates gathered to be saved, linked to or exported together."""
+    require(Estimate | None, "an estimate", estimate=estimate)
+    require(Mapping | None, "estimates by name", scenarios=scenarios)
     named = [Scenario.of(subject, name) for name, subject in (scenarios or {}).items()]
     estimates = [*filter(None, [estimate]), *(w for scenario in named for w in scenario.workloads)]
     if any(other.book != estimates[0].book for other in estimates):

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Unpack
 
+from cachemeter.common.errors import require
 from cachemeter.logs.queries.filters import FilterOptions, Filters, FiltersBesidesModel
 from cachemeter.logs.queries.latency import MIN_OBSERVATIONS, WORKLOAD, latency
 from cachemeter.logs.queries.profile import Profile
@@ -49,6 +50,7 @@ class Logs:
 
     def summary(self, by: str | None = None, **filters: Unpack[FilterOptions]) -> Summary:
         """Totals, and with `by` the same for each hour, day, week, month or dimension."""
+        require(str | None, "text", by=by)
         return summarise(self.select(**filters), by)
 
     def overview(self, **filters: Unpack[FilterOptions]) -> Overview:
@@ -75,6 +77,8 @@ class Logs:
         **filters: Unpack[FilterOptions],
     ) -> pd.DataFrame:
         """One row for each bucket and group. `fill` adds the buckets that had no traffic."""
+        require(str | None, "text", interval=interval, currency=currency)
+        _require_names(group_by=group_by)
         selection = self.select(**filters)
         return timeseries(selection, metric, interval, group_by, top, fill, currency).frame()
 
@@ -88,6 +92,8 @@ class Logs:
         **filters: Unpack[FilterOptions],
     ) -> pd.DataFrame:
         """A metric by one or two dimensions. `top` folds the smaller groups into one."""
+        require(str | None, "text", currency=currency)
+        _require_names(by=by)
         return breakdown(self.select(**filters), metric, by, top, currency).frame()
 
     def requests(
@@ -98,9 +104,11 @@ class Logs:
         **filters: Unpack[FilterOptions],
     ) -> pd.DataFrame:
         """A page of the request table. `attrs["total"]` counts every match."""
+        require(str, "text", order=order)
         return request_page(self.select(**filters), limit, offset, order).frame()
 
     def request(self, request_id: str) -> Row:
+        require(str, "text", request_id=request_id)
         return find_request(self.select(), request_id)
 
     def latency(
@@ -110,6 +118,7 @@ class Logs:
         **filters: Unpack[FilterOptions],
     ) -> pd.DataFrame:
         """p50, p95 and p99 by group. `by="cache"` compares requests with and without a hit."""
+        _require_names(by=by)
         return latency(self.select(**filters), by, min_observations).frame()
 
     def reliability(self, **filters: Unpack[FilterOptions]) -> Reliability:
@@ -159,6 +168,7 @@ class Logs:
         """The same requests billed on another model or rate card. `from_model` is the filter."""
         from cachemeter.logs.reprice import reprice
 
+        require(str | None, "text", model=model)
         return reprice(self.select(model=from_model, **filters), model, rate_card)
 
     def reconcile(
@@ -172,6 +182,7 @@ class Logs:
         """Computed cost against a cost export, given or loaded with the logs, or a total."""
         from cachemeter.logs.reconciliation.reconcile import load_bill, reconcile
 
+        require(str | None, "text", currency=currency)
         billed = None if bill is None else load_bill(bill, self.store)
         return reconcile(self.select(**filters), billed, invoice_total, currency)
 
@@ -190,3 +201,10 @@ class Logs:
 
         limits = Limits(max_rows, max_seconds, max_memory_mib)
         return sql_frame(self.select(**filters), query, limits)
+
+
+def _require_names(**arguments: object) -> None:
+    for argument, given in arguments.items():
+        names = given if isinstance(given, Sequence) else [] if given is None else [given]
+        for name in names:
+            require(str, "one or more names", **{argument: name})

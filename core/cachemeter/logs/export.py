@@ -1,13 +1,14 @@
 """Saving the request table as Parquet, which reopens at once, or as CSV."""
 
 import json
+import os
 from dataclasses import asdict
 from pathlib import Path
 
 import duckdb
 
 from cachemeter.common.errors import InputError, quoted
-from cachemeter.common.files import StrPath, replacing
+from cachemeter.common.files import StrPath, as_path, replacing
 from cachemeter.logs.loading.reopening import METADATA_KEY, Saved
 from cachemeter.logs.loading.runner import Progress, running
 from cachemeter.logs.sql import identifier, literal, select_list
@@ -17,7 +18,7 @@ from cachemeter.logs.table import BILLED_TYPES, TYPES
 
 def export_logs(store: LogStore, path: StrPath, progress: Progress | None = None) -> None:
     """The suffix picks the format. An existing file is replaced only by a complete one."""
-    target = Path(path)
+    target = as_path(path)
     if target.suffix.lower() not in (".parquet", ".csv"):
         raise InputError(f"{quoted(path, 200)} must end in .parquet or .csv.")
     refuse_to_replace_a_log(store, target)
@@ -27,7 +28,7 @@ def export_logs(store: LogStore, path: StrPath, progress: Progress | None = None
             values = {name: _csv_value(name, kind) for name, kind in TYPES.items()}
             # Excel misreads UTF-8 that has no byte-order mark.
             header = literal("\ufeff" + ",".join(TYPES) + "\n")
-            query = f"SELECT {select_list(values)} FROM requests"
+            query = f"SELECT {select_list(values)} FROM requests ORDER BY row_id"
             settings = f"FORMAT csv, HEADER false, PREFIX {header}, SUFFIX {literal(chr(10))}"
         else:
             query = "FROM requests"
@@ -40,9 +41,9 @@ def export_logs(store: LogStore, path: StrPath, progress: Progress | None = None
 
 
 def refuse_to_replace_a_log(store: LogStore, target: Path) -> None:
-    if target.exists() and any(
-        _is_same(target, file.path, file.name) for file in store.found.files
-    ):
+    # Unlike `Path.exists`, this does not raise on a name that is too long.
+    exists = os.path.exists(target)  # noqa: PTH110
+    if exists and any(_is_same(target, file.path, file.name) for file in store.found.files):
         raise InputError(f"{quoted(target, 200)} is one of the logs. Export to another name.")
 
 

@@ -3,7 +3,8 @@
 import shutil
 import tempfile
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -54,15 +55,20 @@ class LogStore:
             CREATE TABLE billed ({definitions(BILLED_TYPES)});
         """)
 
+    @contextmanager
+    def cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        try:
+            with self.connection.cursor() as cursor:
+                yield cursor
+        except duckdb.OutOfMemoryException:
+            raise InputError(
+                "There is not enough memory for this view. Narrow the filters, or raise "
+                "`memory_limit`."
+            ) from None
+
     def records(self, sql: str, parameters: Parameters = None) -> list[dict[str, Any]]:
-        with self.connection.cursor() as cursor:
-            try:
-                rows = cursor.execute(sql, parameters).fetchall()
-            except duckdb.OutOfMemoryException:
-                raise InputError(
-                    "There is not enough memory for this view. Narrow the filters, or raise "
-                    "`memory_limit`."
-                ) from None
+        with self.cursor() as cursor:
+            rows = cursor.execute(sql, parameters).fetchall()
             names = [column[0] for column in cursor.description]
             return [dict(zip(names, row, strict=True)) for row in rows]
 
@@ -71,10 +77,10 @@ class LogStore:
         self._remove_folder()
 
     def _limit_memory(self, size: str) -> None:
-        try:
-            self.connection.execute(f"SET memory_limit = {literal(size)}")
-        except duckdb.Error:
-            self.close()
-            raise InputError(
-                f"`memory_limit` takes a size such as 4GB, not {quoted(size)}."
-            ) from None
+        # DuckDB would take a negative size for no limit.
+        if "-" not in str(size):
+            with suppress(duckdb.Error):
+                self.connection.execute(f"SET memory_limit = {literal(size)}")
+                return
+        self.close()
+        raise InputError(f"`memory_limit` takes a size such as 4GB, not {quoted(size)}.")

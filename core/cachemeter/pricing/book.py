@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from functools import cache, cached_property
 from typing import Self
 
-from cachemeter.common.errors import ModelNotFoundError, quoted
+from cachemeter.common.errors import ModelNotFoundError, quoted, require
 from cachemeter.common.files import DATA_DIR, StrPath
 from cachemeter.pricing.cache_rules import CacheRules, cache_rules
 from cachemeter.pricing.model import SAMPLE_MODEL, Model
@@ -39,6 +39,7 @@ class PriceBook:
 
     def get(self, name: str | None = None) -> Model:
         """The model that a user asks for by name, or the sample model."""
+        require(str | None, "text", model=name)
         name = (name or "").strip() or SAMPLE_MODEL
         if name.lower() == SAMPLE_MODEL.lower() and not self._lines_named(name):
             return sample_model()

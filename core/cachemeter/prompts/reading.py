@@ -16,6 +16,9 @@ _ENDING = re.compile(r"(?:```\s*)?")
 _BODY_KEY = r"model|modelId|messages|contents|system|systemInstruction|max_tokens|tools|role"
 _LOOKS_LIKE_BODY = re.compile(rf"""(?:\[\s*+)?\{{\s*+["'](?:{_BODY_KEY})["']\s*+:""")
 _HAS_TURNS = re.compile(r"""["'](?:role|parts|input|messages)["']\s*+:""")
+_USAGE = r"prompt_tokens|input_tokens|inputTokens|promptTokenCount|input_length"
+_USAGE_FIELD = re.compile(rf'"(?:{_USAGE})"\s*+:\s*+\d')
+_USAGE_HEADER = re.compile(rf'[\w ",;\t.]{{0,2000}}[,;\t]"?(?:{_USAGE})"?[,;\t]')
 _BATCH_KEYS = ("body", "params", "request")
 
 
@@ -29,7 +32,28 @@ class Given(NamedTuple):
 
 def read_requests(text: str, source: str) -> list[Given]:
     """Bodies may come alone, in a JSON list, one after another, or in curl commands."""
-    return _in_curl(text, source) or _in_json(text, source) or [Given(text)]
+    if found := _in_curl(text, source) or _in_json(text, source):
+        return found
+    if _is_usage_log(text):
+        raise InputError(
+            f"{source} looks like a request log, not a prompt. Open it on the Logs page, "
+            "or with cachemeter logs."
+        )
+    return [Given(text)]
+
+
+def _is_usage_log(text: str) -> bool:
+    """Records of token counts and nothing else. A prompt that quotes some has prose too."""
+    bare = text.strip()
+    if bare.startswith(("{", "[")) and bare.endswith(("}", "]")):
+        try:
+            end = json.JSONDecoder().raw_decode(bare)[1]
+        except (ValueError, RecursionError):
+            return False
+        only_records = all(line.startswith("{") for line in bare[end:].strip().splitlines())
+        return only_records and bool(_USAGE_FIELD.search(bare))
+    separators = (re.search(r"[,;\t]", line) for line in bare.splitlines())
+    return bool(_USAGE_HEADER.match(bare)) and "\n" in bare and all(separators)
 
 
 def _in_curl(text: str, source: str) -> list[Given]:

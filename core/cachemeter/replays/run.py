@@ -151,4 +151,6 @@ def _checked_prices(model: str | None, rate_card: "RateCard | StrPath | None") -
 def _several(given: object) -> Sequence[object]:
     if given is None:
         return ()
-    return tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
+    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+        return (given,)
+    return tuple(given)

@@ -59,6 +59,7 @@ def find_files(sources: Sources, folder: Path) -> Found:
     if isinstance(sources, Found):
         return sources
     one = isinstance(sources, str | os.PathLike) or hasattr(sources, "read")
+    one = one or not isinstance(sources, Iterable)
     given: list[Source] = [sources] if one else list(sources)  # type: ignore[list-item, arg-type]
     if not given:
         raise InputError("Name at least one log file or folder.")
@@ -89,7 +90,8 @@ class _Finder:
             return
         text = os.path.expanduser(source)  # noqa: PTH111
         matches = [text] if os.path.exists(text) else sorted(glob.glob(text, recursive=True))  # noqa: PTH110, PTH207
-        if not matches:
+        # A pattern also matches a link that leads nowhere.
+        if not any(map(os.path.exists, matches)):
             raise InputError(f"There is no file or folder at {quoted(source, 200)}.")
         for path in map(Path, matches):
             if path.is_dir():

@@ -4,7 +4,7 @@ import json
 import tomllib
 from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from cachemeter.common.errors import InputError, quoted
 from cachemeter.common.files import MIB, StrPath, read_text
@@ -21,6 +21,14 @@ class LoadOptions(Checked):
     """For a table in no known format: the column that holds each field. Blank is none."""
     aliases: dict[str, str] = Field(default_factory=dict)
     """For a model's name in the log, the model to price it as."""
+
+    @field_validator("columns", "aliases")
+    @classmethod
+    def _is_unicode(cls, pairs: dict[str, str]) -> dict[str, str]:
+        for text in (*pairs, *pairs.values()):
+            if any("\ud800" <= character <= "\udfff" for character in text):
+                raise InputError(f"{quoted(text)} is not valid text.")
+        return pairs
 
     def updated(self, other: "LoadOptions") -> Self:
         """These options, except where `other` says something."""

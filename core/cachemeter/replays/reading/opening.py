@@ -30,6 +30,11 @@ def open_log(
 
     `mapping` is a saved column mapping, for a table that has only usage.
     """
+    if mapping is not None:
+        from cachemeter.logs.loading.options import load_mapping
+
+        # A bad file is refused even where this log turns out not to need it.
+        load_mapping(mapping)
     try:
         with TemporaryDirectory(prefix="cachemeter-") as name:
             folder = Path(name)

@@ -5,6 +5,7 @@ from typing import Unpack
 
 import pandas as pd
 
+from cachemeter.common.errors import require
 from cachemeter.common.formatting import counted
 from cachemeter.logs.explorer import Logs
 from cachemeter.logs.misses.analysis import find_misses
@@ -30,6 +31,7 @@ _FIGURES_BY_MODEL = ("Model", "Spend", "Unpriced", "Requests", "Hit rate", "Net 
 
 def log_report(logs: Logs, **filters: Unpack[FilterOptions]) -> str:
     """The overview and findings as a self-contained HTML page."""
+    require(Logs, "the result of load_logs", logs=logs)
     return selection_report(logs.select(**filters))
 
 
