@@ -102,7 +102,7 @@ def _serve(
                     )
                 case "open", columns:
                     names = ", ".join(map(identifier, columns))
-                    cursor = cursors.enter_context(selection.store.connection.cursor())
+                    cursor = cursors.enter_context(selection.store.cursor())
                     sql = f"SELECT {names} FROM requests WHERE {selection.where}"
                     rows = cursor.sql(sql, params=selection.parameters or None)
                     streams.append(rows.to_arrow_reader(_BATCH_ROWS))

@@ -62,7 +62,7 @@ def read_conversations(store: "LogStore") -> ConversationLog:
     for group in store.records(f"SELECT {_WHY_LEFT_OUT} why, count(*) n FROM requests GROUP BY 1"):
         if group["why"]:
             reading.left_out[group["why"]] = group["n"]
-    with store.connection.cursor() as cursor:
+    with store.cursor() as cursor:
         columns = cursor.execute(f"""
             SELECT epoch_us(timestamp) AS microseconds, input_tokens,
                 coalesce(output_tokens, {UNREPORTED}) AS output_tokens,
