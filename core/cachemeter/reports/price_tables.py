@@ -8,6 +8,7 @@ import pandas as pd
 
 from cachemeter.pricing.price_list import PriceRow
 from cachemeter.pricing.rates import Rates
+from cachemeter.reports.drawing import Drawing, rows_named
 from cachemeter.reports.theme import TOKEN_COLOURS
 
 _MARGIN = timedelta(days=45)
@@ -25,36 +26,32 @@ def price_table(rows: Sequence[PriceRow]) -> pd.DataFrame:
     return pd.DataFrame(records).convert_dtypes()
 
 
-def history_chart(history: Sequence[tuple[date | None, Rates]]) -> alt.Chart:
+def history_chart(history: Sequence[tuple[date | None, Rates]]) -> Drawing:
     """Steps from shortly before the first change to shortly after today or the last."""
     changes = [day for day, _ in history if day]
     end = max(changes[-1], datetime.now(UTC).date()) + _MARGIN
     points = [(day or changes[0] - _MARGIN, rates) for day, rates in history]
-    steps = pd.DataFrame(
+    steps = [
         {"day": day.isoformat(), "tokens": name, "rate": rate}
         for day, rates in [*points, (end, history[-1][1])]
         for name, rate in _by_class(rates).items()
         if rate is not None
-    )
-    colours = {
-        str(name): colour for name, colour in TOKEN_COLOURS.items() if name in set(steps["tokens"])
-    }
+    ]
+    return Drawing(_history_layout, "USD", {"steps": steps}, "The model's rates over time")
+
+
+def _history_layout(currency_code: str) -> alt.Chart:
+    colours = alt.Scale(domain=list(map(str, TOKEN_COLOURS)), range=list(TOKEN_COLOURS.values()))
     chart: alt.Chart = (
-        alt.Chart(steps, height=260)
+        rows_named("steps")
         .mark_line(interpolate="step-after")
         .encode(
-            alt.X("day:T", title="Date (UTC)")
-            .scale(type="utc")
-            .axis(format="%b %Y", tickCount="month"),
-            alt.Y("rate:Q", title="US dollars per million tokens"),
-            alt.Color("tokens:N", title=None)
-            .scale(domain=list(colours), range=list(colours.values()))
-            .legend(orient="bottom", columns=3),
-            tooltip=[
-                alt.Tooltip("tokens:N", title="Tokens"),
-                alt.Tooltip("rate:Q", title="$ per million"),
-            ],
+            alt.X("day:T", title="Date (UTC)").scale(type="utc").axis(format="%b %Y", tickCount=5),
+            alt.Y("rate:Q", title=f"{currency_code} per million tokens"),
+            alt.Color("tokens:N", title=None, scale=colours).legend(orient="bottom", columns=2),
+            tooltip=[alt.Tooltip("tokens:N", title="Tokens"), alt.Tooltip("rate:Q", title="Rate")],
         )
+        .properties(height=320)
     )
     return chart
 

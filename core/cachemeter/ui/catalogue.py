@@ -8,6 +8,7 @@ from cachemeter.pricing.price_list import PriceRow, price_history, price_list, r
 from cachemeter.pricing.rates import TokenClass
 from cachemeter.pricing.updates import update_prices
 from cachemeter.reports.price_tables import history_chart, price_table
+from cachemeter.ui.charts import show_chart
 from cachemeter.ui.display import captions, errors_shown, plain
 from cachemeter.ui.downloads import table_downloads
 
@@ -30,7 +31,7 @@ def browse(book: PriceBook) -> None:
         chosen = st.dataframe(
             table,
             hide_index=True,
-            height=min(520, 37 + 35 * len(rows)),
+            height=520 if len(rows) > 10 else "auto",
             placeholder="unknown",
             column_order=[name for name in table.columns if name != TokenClass.CACHE_WRITE_LONG],
             column_config={str(name): price for name in TokenClass},
@@ -71,4 +72,4 @@ def _model_detail(row: PriceRow) -> None:
     history = price_history(model)
     if len(history) > 1:
         st.markdown("**Price history**")
-        st.altair_chart(history_chart(history), width="stretch", alt="The model's rates over time")
+        show_chart(history_chart(history))
