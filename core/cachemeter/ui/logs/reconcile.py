@@ -11,8 +11,9 @@ from cachemeter.logs.reconciliation.reconcile import load_bill, reconcile
 from cachemeter.logs.reconciliation.result import Reconciliation
 from cachemeter.reports.reconciliation import cause_lines, line_table
 from cachemeter.reports.reconciliation_chart import sides_chart
+from cachemeter.ui.charts import show_chart
 from cachemeter.ui.display import answer, captions, plain
-from cachemeter.ui.logs.parts import draw, heading, show_table
+from cachemeter.ui.logs.parts import heading, show_table
 from cachemeter.ui.logs.state import remembered
 
 Files = tuple[tuple[str, bytes], ...]
@@ -53,7 +54,7 @@ def show(selection: Selection) -> None:
             )
         )
     drawing = sides_chart(found)
-    draw(drawing.spec(), drawing.description)
+    show_chart(drawing)
     by = st.segmented_control(
         "Rows",
         list(_GROUPINGS),
