@@ -44,6 +44,10 @@ def open_logs(
     decimal_mark: Annotated[
         str | None, typer.Option(metavar="dot|comma", help="How to read 1,234.")
     ] = None,
+    overlap: Annotated[
+        str | None,
+        typer.Option(metavar="same|separate", help="Is a usage export the other logs' traffic?"),
+    ] = None,
     mapping: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Saved column mappings and aliases.")
     ] = None,
@@ -63,6 +67,7 @@ def open_logs(
             assume_model=assume_model,
             date_order=date_order,
             decimal_mark=decimal_mark,
+            overlap=overlap,
             mapping=mapping,
             memory_limit=memory_limit,
             totals_only=totals_only,

@@ -24,6 +24,7 @@ def load_logs(
     assume_model: str | None = None,
     date_order: str | None = None,
     decimal_mark: str | None = None,
+    overlap: str | None = None,
     mapping: LoadOptions | StrPath | None = None,
     memory_limit: str | None = None,
     totals_only: bool = False,
@@ -43,6 +44,7 @@ def load_logs(
         "assume_model": assume_model,
         "date_order": date_order,
         "decimal_mark": decimal_mark,
+        "overlap": overlap,
     }
     options = (saved or LoadOptions()).updated(LoadOptions.check(given))
     fields = {field_named(name): column for name, column in options.columns.items()}

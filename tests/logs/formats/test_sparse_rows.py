@@ -18,8 +18,6 @@ from tests.logs.formats.records import (
     codex_start,
     codex_usage,
     generation,
-    openai_page,
-    openai_usage,
     opened,
     store_of,
     token_count,
@@ -124,12 +122,6 @@ def test_negative_costs_and_stray_gateway_rows_are_rejected(tmp_path):
     responses = [chat("a"), chat("b", usage=chat_usage(cost=-1)), gateway_row()]
     gateway = [gateway_row(2), gateway_row(3, financials={"cost_pkr": -5})]
     assert fates(store_of(tmp_path, responses, gateway)) == (2, 0, 3, 0)
-
-
-@pytest.mark.parametrize(("model", "warnings"), [("gpt-4o-2024-08-06", 1), ("gpt-5", 0)])
-def test_a_usage_export_beside_its_requests_is_warned_of(tmp_path, model, warnings):
-    store = store_of(tmp_path, openai_page([openai_usage(1000)]), [chat(model=model)])
-    assert sum("counts twice" in note for note in store.report.notes) == warnings
 
 
 def test_a_broken_trace_names_its_fault(tmp_path):

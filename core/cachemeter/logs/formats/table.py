@@ -178,11 +178,11 @@ def _settle_measures(values: dict[str, str], currency: str, by_day: bool) -> Non
         values["output_tokens"] = f"{output} + if({is_apart}, {reasoning}, 0)"
     if "input_tokens" in values and "uncached_tokens" not in values:
         values["prompt_tokens"] = values.pop("input_tokens")
-        is_sum = f"{given} > {_LARGEST_REQUEST_TOKENS}"
+    if "requests" not in values:
+        is_sum = f"{values.get('uncached_tokens', given)} > {_LARGEST_REQUEST_TOKENS}"
         if by_day:
             is_sum += f" OR {values['timestamp']}::TIME = '00:00'"
-        if "requests" not in values:
-            values["tier_input_tokens"] = f"if({is_sum}, 0, NULL)"
+        values["tier_input_tokens"] = f"if({is_sum}, 0, NULL)"
     if searches := values.pop("web_searches", None):
         values["units"] = f"CASE WHEN {searches} > 0 THEN MAP {{'web_searches': {searches}}} END"
     codes = [f"upper({values['currency']})"] if "currency" in values else []

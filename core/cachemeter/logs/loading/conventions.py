@@ -12,6 +12,10 @@ from cachemeter.logs.sql import literal
 class AmbiguousError(InputError):
     """A file can be read in two ways, and an option settles which."""
 
+    option: str
+    answers: tuple[tuple[str, str], ...]
+    """Each value of the option, with a label for it."""
+
     @property
     def problem(self) -> str:
         """Without the advice on options."""
@@ -20,10 +24,14 @@ class AmbiguousError(InputError):
 
 class AmbiguousDatesError(AmbiguousError):
     code = "ambiguous_dates"
+    option = "date_order"
+    answers = (("day-first", "Day first (31/12)"), ("month-first", "Month first (12/31)"))
 
 
 class AmbiguousNumbersError(AmbiguousError):
     code = "ambiguous_numbers"
+    option = "decimal_mark"
+    answers = (("dot", "Decimal dot (1,234.5)"), ("comma", "Decimal comma (1.234,5)"))
 
 
 def settle_conventions(

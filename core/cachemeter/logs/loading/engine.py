@@ -6,7 +6,7 @@ from collections import defaultdict
 from cachemeter.common.errors import InputError, quoted
 from cachemeter.logs.formats.base import Format, plain_name
 from cachemeter.logs.formats.table import unused_measures
-from cachemeter.logs.loading import accounting, publishing, tally
+from cachemeter.logs.loading import accounting, overlaps, publishing, tally
 from cachemeter.logs.loading.detection import Detector
 from cachemeter.logs.loading.files import Found
 from cachemeter.logs.loading.options import LoadOptions
@@ -79,9 +79,8 @@ def fill(
     kind = _set_bills_apart(runner, implied["file"], report) if "kind" in given else "request"
     rows = accounting.accounted(excludes_cache, kind)
     publishing.publish(runner, rows, given, matcher, implied)
+    overlaps.count_once(runner, given, options.overlap, report)
     publishing.report_prices(runner, report, given)
-    if "bucket_seconds" in given:
-        report.overlap_notes = tally.overlapping_usage(runner)
 
 
 def _implied_columns(origins: list[Origin], given: set[str]) -> dict[str, str]:

@@ -15,6 +15,8 @@ class LoadOptions(Checked):
     version: Literal[1] = 1
     date_order: Literal["day-first", "month-first"] | None = None
     decimal_mark: Literal["dot", "comma"] | None = None
+    overlap: Literal["same", "separate"] | None = None
+    """Whether a usage export holds the same traffic as other logs of its days and models."""
     assume_model: str | None = None
     """The model to price rows as, where they name none."""
     columns: dict[str, str] = Field(default_factory=dict)

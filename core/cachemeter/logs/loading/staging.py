@@ -179,7 +179,9 @@ class Stager:
         log_format = batch[0].format
         mapped = f"WITH records AS ({records}) FROM ({log_format.sql})"
         given = [name for name in self.runner.types(mapped) if name not in ("file_id", "line")]
-        values = {name: _typed(name) for name in given if name not in ("rejection", *self.unwanted)}
+        # Exports that overlap are told apart by how they are grouped.
+        unwanted = () if "bucket_seconds" in given else self.unwanted
+        values = {name: _typed(name) for name in given if name not in ("rejection", *unwanted)}
         rejection = _rejection(given)
         if with_rejections:
             values |= {"file_id": "file_id", "line": "line", "rejection": rejection}

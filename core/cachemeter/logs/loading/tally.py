@@ -42,21 +42,6 @@ def tally_rows(runner: Runner, stager: Stager, report: LoadReport) -> list[Origi
     return placed
 
 
-def overlapping_usage(runner: Runner) -> list[str]:
-    """A usage export shares no ids with a request log, so only days and models show an overlap."""
-    days = runner.value("""
-        SELECT count(DISTINCT day) FROM (
-            SELECT timestamp::DATE AS day FROM requests GROUP BY day, coalesce(priced_as, model)
-            HAVING count(bucket_seconds) BETWEEN 1 AND count(*) - 1
-        )
-    """)
-    note = (
-        f"A usage export and a request log cover the same models on {counted(days, 'day')}. "
-        "If they record the same traffic, it counts twice: load only one."
-    )
-    return [note] if days else []
-
-
 def missing_pages(runner: Runner) -> list[str]:
     short = runner.rows("""
         SELECT count(*), (SELECT max(expected_rows) FROM staged WHERE format = kept.format) AS total
