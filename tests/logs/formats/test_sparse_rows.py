@@ -22,7 +22,7 @@ from tests.logs.formats.records import (
     store_of,
     token_count,
 )
-from tests.logs.loading.rows import fates, gateway_row, values
+from tests.logs.loading.rows import gateway_row, values
 
 COUNTS = {"model": "gpt-4o", "prompt_tokens": 1000, "completion_tokens": 100}
 DETAILS = {"input": 600, "input_cached_tokens": 400, "output": 100}
@@ -118,10 +118,24 @@ def test_a_units_line_needs_both_its_name_and_its_price():
         RateCard.check({"rates": [{"model": "gpt-4o", "per_unit": 0.04}]})
 
 
-def test_negative_costs_and_stray_gateway_rows_are_rejected(tmp_path):
-    responses = [chat("a"), chat("b", usage=chat_usage(cost=-1)), gateway_row()]
-    gateway = [gateway_row(2), gateway_row(3, financials={"cost_pkr": -5})]
-    assert fates(store_of(tmp_path, responses, gateway)) == (2, 0, 3, 0)
+@pytest.mark.parametrize("as_array", [False, True])
+@pytest.mark.parametrize("order", [1, -1])
+def test_gateway_rows_and_responses_share_a_file(tmp_path, order, as_array):
+    failed = gateway_row(4, status=500, financials={}) | {"metrics": {"total_ms": 9}}
+    rows = [
+        chat("a", status="completed"),
+        chat("b", usage=chat_usage(cost=-1)),
+        gateway_row(3, financials={"cost_pkr": -5}),
+        failed,
+        gateway_row(5),
+    ][::order]
+    logs = opened(tmp_path, json.dumps(rows, indent=1) if as_array else rows)
+    assert logs.summary().cost == {"PKR": 0.5, "USD": pytest.approx(0.003)}
+    report = logs.store.report
+    assert report.sentence == "Read 5 rows from 1 file: 3 kept, 2 rejected."
+    assert sorted((r.line, r.reason) for r in report.rejections) == [
+        (line, "Its cost is negative.") for line in ((2, 3) if order == 1 else (3, 4))
+    ]
 
 
 def test_a_broken_trace_names_its_fault(tmp_path):

@@ -4,7 +4,7 @@ import pytest
 
 from tests.logs.formats.records import EPOCH, chat, chat_usage, claude_usage, message, store_of
 from tests.logs.formats.test_responses import RESPONSES_USAGE
-from tests.logs.loading.rows import values
+from tests.logs.loading.rows import fates, gateway_row, values
 
 
 def chunks(name, usage):
@@ -53,10 +53,38 @@ def test_each_saved_stream_is_one_request(tmp_path, as_sent):
     ]
 
 
-def test_streams_among_whole_responses_count_once_or_are_refused(tmp_path):
-    store = store_of(tmp_path, [chat("whole"), *chunks("c1", chat_usage()), *claude_events("m")])
-    assert values(store, "request_id, input_tokens") == [("whole", 1000), ("c1", 1000)]
-    assert [rejection.line for rejection in store.report.rejections] == [5, 7]
+@pytest.mark.parametrize("first", [chat("whole"), chat_usage(), gateway_row()])
+def test_a_stream_counts_once_whatever_comes_before_it(tmp_path, first):
+    store = store_of(tmp_path, [first, *chunks("c1", chat_usage()), *claude_events("m")])
+    rows = values(store, "request_id, input_tokens, output_tokens")
+    assert rows[1:] == [("c1", 1000, 100), ("m", 1000, 50)]
+    assert fates(store) == (3, 0, 0, 5)
+
+
+def part(prompt, output, finish=None):
+    """A chunk of a Gemini stream, with no id."""
+    counts = {"promptTokenCount": prompt, "candidatesTokenCount": output}
+    candidate = {"content": {"parts": [{"text": "Hi"}]}, "finishReason": finish}
+    return {"candidates": [candidate], "usageMetadata": counts, "modelVersion": "gemini-2.5-flash"}
+
+
+@pytest.mark.parametrize("before", [[], [chat(usage=chat_usage(1, 0, 1))]])
+@pytest.mark.parametrize(
+    ("parts", "requests"),
+    [
+        ([(9, 2), (9, 5), (9, 7, "STOP")] * 2, [(9, 7), (9, 7)]),
+        ([(9, 7, "STOP"), (9, 7, "STOP"), (9, 7), (9, 7, "STOP")], [(9, 7)] * 3),
+        ([(11, None), (11, None), (10, 7, "STOP")], [(10, 7)]),
+        ([(9, 2), (50, 3), (9, 7, "STOP"), (50, 8, "STOP")], [(9, 7), (50, 8)]),
+        ([(9, 2), (9, 5), (50, 30, "STOP")], [(9, 5), (50, 30)]),
+        ([(9, 2), (9, 5), (9, 1), (9, 8, "STOP")], [(9, 5), (9, 8)]),
+        ([(9, 5), (9, 5)], [(9, 5), (9, 5)]),
+    ],
+    ids=["twice", "after whole", "recounted", "interleaved", "cut", "retried", "no chunks"],
+)
+def test_gemini_chunks_with_no_id(tmp_path, before, parts, requests):
+    store = store_of(tmp_path, [*before, *(part(*counts) for counts in parts)])
+    assert values(store, "input_tokens, output_tokens") == [(1, 1)] * len(before) + requests
 
 
 def test_gemini_chunks_and_converse_events(tmp_path):

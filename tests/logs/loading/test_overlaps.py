@@ -80,6 +80,13 @@ def test_records_that_never_agree_are_asked_about(tmp_path, cli):
         assert summary["cost"] == {"USD": approx(cost)}
 
 
+def test_rows_with_no_time_are_added_with_a_note_unless_said_to_be_the_same(tmp_path):
+    logs = r.opened(tmp_path, [call | {"created": None} for call in calls(2)], export(3))
+    assert dollars(logs) == approx(12.5)
+    assert "both count" in logs.store.report.notes[0]
+    assert dollars(load_logs(tmp_path, overlap="same")) == approx(7.5)
+
+
 def test_one_providers_agreement_does_not_speak_for_another(tmp_path):
     console = r.CONSOLE_USAGE + f"2026-09-01,{r.SONNET},k,Default,standard,≤ 200k,900,0,0,0,9,0\n"
     transcript = [r.transcript_row(r.claude_usage())]

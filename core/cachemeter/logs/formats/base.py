@@ -78,6 +78,8 @@ class Format:
     """Fields of that page, which each of its records gets too."""
     ordered: bool = False
     """The SQL orders by `line`, which is otherwise filled only when it must be reported."""
+    careful_sql: str | None = None
+    """Takes the place of `sql` in a file where that rejects a row, and may order by `line`."""
     bodies: tuple[str, ...] = ()
     """Dotted paths at which a record may hold its request body or messages."""
     fails_without_usage: bool = False

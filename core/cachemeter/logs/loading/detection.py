@@ -90,7 +90,7 @@ class Detector:
         if envelope:
             sample = records_under(sample[0], envelope)
         reader = JsonReader(by_line, envelope)
-        if envelope and (log_format := next(filter(None, map(_known, sample)), None)):
+        if envelope and (log_format := next(filter(None, map(format_of, sample)), None)):
             return Detected(reader, log_format)
         first = dict.fromkeys(self._every_key(file, reader))
         for record in sample[::-1]:
@@ -113,7 +113,7 @@ class Detector:
         tables = possible_tables(file)
         tables.sort(key=lambda table: (-len(table[1]), table[0].header_line))
         for reader, first in tables:
-            if known := _known(first):
+            if known := format_of(first):
                 return Detected(reader, known)
         if not tables:
             raise InputError(f"{quoted(file.name, 200)} is not a log: it has no header row.")
@@ -131,7 +131,7 @@ class Detector:
         except duckdb.Error:
             raise InputError(f"{quoted(file.name, 200)} is a damaged Parquet file.") from None
         records = [json.loads(row) for (row,) in rows] or [{}]
-        if known := next(filter(None, map(_known, records)), None):
+        if known := next(filter(None, map(format_of, records)), None):
             return Detected(ParquetReader(cells), known)
         first: dict[tuple[str, ...], Any] = dict.fromkeys((cell.name,) for cell in cells)
         first |= {(".".join(path),): value for path, value in flattened(records[0]).items()}
@@ -149,7 +149,7 @@ class Detector:
         return Detected(reader, table_format(matched, first), layout)
 
 
-def _known(fields: dict[str, Any]) -> Format | None:
+def format_of(fields: dict[str, Any]) -> Format | None:
     record = Record(fields)
     return next((known for known in known_formats() if known.recognises(record)), None)
 

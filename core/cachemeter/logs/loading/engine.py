@@ -9,6 +9,7 @@ from cachemeter.logs.formats.table import unused_measures
 from cachemeter.logs.loading import accounting, overlaps, publishing, tally
 from cachemeter.logs.loading.detection import Detector
 from cachemeter.logs.loading.files import Found
+from cachemeter.logs.loading.mixed_files import stage_strays
 from cachemeter.logs.loading.options import LoadOptions
 from cachemeter.logs.loading.readers import Reader
 from cachemeter.logs.loading.reopening import reopen
@@ -50,6 +51,7 @@ def fill(
         bytes_read += _size(batch)
         runner.step("Reading", until=_READING_SHARE * bytes_read / total_bytes)
         stager.add(batch)
+    stage_strays(stager)
     report.skipped_files += stager.skipped
     if not stager.stages:
         raise _nothing_to_load(report)

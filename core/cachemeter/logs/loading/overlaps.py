@@ -106,13 +106,24 @@ def count_once(
     shared = _shared_days(runner)
     # Two records that agree exactly on one day are taken to watch the same traffic on all days.
     alike = {(a.record, b.record) for day in shared for a, b in permutations(day, 2) if a.equals(b)}
-    copies = [(fullest, copy) for fullest, *others in shared for copy in others]
-    for fullest, copy in copies:
-        if not overlap and (fullest.record, copy.record) not in alike:
-            raise AmbiguousOverlapError(
-                f"{fullest} and {copy} both hold usage{_of(fullest)}, which may be the same "
-                "traffic. Set `overlap` to same, to count it once, or to separate, to add them."
+    copies, doubts = [], []
+    for fullest, *others in shared:
+        for other in others:
+            doubt = (
+                f"{fullest} and {other} both hold usage{_of(fullest)}, which may be the same "
+                "traffic."
             )
+            if overlap or (fullest.record, other.record) in alike:
+                copies.append((fullest, other))
+            elif fullest.day:
+                raise AmbiguousOverlapError(
+                    f"{doubt} Set `overlap` to same, to count it once, or to separate, to add them."
+                )
+            else:
+                doubts.append(
+                    f"{doubt} With no times to show that, both count. If it is, load only one."
+                )
+    report.overlap_notes += doubts[:1]
     if copies:
         numbers = [copy.number for _, copy in copies]
         rows = runner.value(f"""

@@ -107,7 +107,9 @@ class LoadReport:
             else "not requests": self.not_request_rows,
         }
         fates = ", ".join(f"{rows:,} {fate}" for fate, rows in parts.items() if rows)
-        read = f"Read {counted(self.rows_read, 'row')} from {counted(len(self.files), 'file')}"
+        # A file that mixes formats is listed once for each.
+        files = len({file.file for file in self.files})
+        read = f"Read {counted(self.rows_read, 'row')} from {counted(files, 'file')}"
         if self.kept_rows == self.rows_read:
             return f"{read}, and kept them all." if self.kept_rows > 1 else f"{read}."
         return f"{read}: {fates}."

@@ -177,7 +177,8 @@ class Stager:
 
     def _stage(self, batch: list[Origin], records: str, *, with_rejections: bool) -> None:
         log_format = batch[0].format
-        mapped = f"WITH records AS ({records}) FROM ({log_format.sql})"
+        sql = (with_rejections and log_format.careful_sql) or log_format.sql
+        mapped = f"WITH records AS ({records}) FROM ({sql})"
         given = [name for name in self.runner.types(mapped) if name not in ("file_id", "line")]
         # Exports that overlap are told apart by how they are grouped.
         unwanted = () if "bucket_seconds" in given else self.unwanted

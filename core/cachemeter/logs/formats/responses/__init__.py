@@ -69,7 +69,7 @@ _COLUMNS = {
     END""",
     "rejection": f"""coalesce({GARBLED}, misplaced, CASE
         WHEN {_COST} < 0 THEN 'Its cost is negative.'
-        WHEN is_gateway_row THEN 'It is a row of the gateway log, which needs a file of its own.'
+        WHEN is_gateway_row THEN 'It is a row of the gateway log, among responses.'
     END)""",
 }
 
@@ -106,13 +106,19 @@ def _is_bare_usage(record: Record) -> bool:
 _SHAPE = {**bodies.SHAPE, **context.SHAPE}
 _BODIES = ("request", "request_body", "messages")
 _AS_USAGE = ", ".join(f"'{name}', {identifier(name)}" for name in SHAPE)
+_BARE = f"""(
+    SELECT * REPLACE (coalesce(
+        usage, nullif(json_merge_patch('{{}}', json_object({_AS_USAGE})), '{{}}')
+    ) AS usage) FROM records
+)"""
+_FOLDED = _sql("records", streams.folded)
 
 FORMATS = [
     Format(
         "streams",
         streams.is_event,
         _SHAPE,
-        _sql("records", streams.folded),
+        _FOLDED,
         ordered=True,
         fails_without_usage=True,
         priority=-1,
@@ -123,6 +129,7 @@ FORMATS = [
         _SHAPE,
         _sql("records"),
         ("data", "responses"),
+        careful_sql=_FOLDED,
         bodies=_BODIES,
         fails_without_usage=True,
         priority=-2,
@@ -131,11 +138,8 @@ FORMATS = [
         "usage",
         _is_bare_usage,
         {**dict.fromkeys(SHAPE, JSON), **_SHAPE},
-        _sql(f"""(
-            SELECT * REPLACE (coalesce(
-                usage, nullif(json_merge_patch('{{}}', json_object({_AS_USAGE})), '{{}}')
-            ) AS usage) FROM records
-        )"""),
+        _sql(_BARE),
+        careful_sql=_sql(_BARE, streams.folded),
         fails_without_usage=True,
         priority=-3,
     ),

@@ -30,6 +30,7 @@ SHAPE: dict[str, Shape] = {
     "usage_info": JSON,
     "x_groq": {"usage": JSON},
     "metrics": {"latencyMs": NUMBER, "tokens_generated": NUMBER},
+    "status_detail": {"termination_reason": TEXT},
     "ResponseMetadata": {"RequestId": TEXT},
     "response": {**_BODY, "status_code": TEXT, "body": _BODY},
     "result": {"type": TEXT, "message": _MESSAGE, "error": JSON},
@@ -103,7 +104,9 @@ def unwrapped(records: str, logged: str) -> str:
     return f"""
         SELECT
             file_id, line, {logged} AS logged, r.type, r.system_fingerprint,
-            r.metrics.tokens_generated IS NOT NULL AND _usage IS NULL AS is_gateway_row,
+            (r.metrics.tokens_generated IS NOT NULL OR r.status_detail.termination_reason <> '')
+                AND _usage IS NULL AS is_gateway_row,
+            {_found("candidates")} IS NOT NULL AS has_candidates,
             {_found("object")} AS object,
             nullif(coalesce(
                 {_found("id", "responseId", "response_id")},

@@ -5,9 +5,12 @@ Both readings give each row `is_event`, `passed_over`, `cut_short` and `misplace
 
 from cachemeter.logs.formats.base import Record
 
-_EVENT_TYPES = ("message_start", "message_delta", "content_block_", "response.")
+_EVENT_TYPES = ("message_", "content_block_", "response.", "ping")
 _IS_EVENT = """coalesce(object = 'chat.completion.chunk'
     OR regexp_matches(type, '^(message_|content_block_|response[.]|ping$)'), false)"""
+_IS_UNNAMED_GEMINI = """id IS NULL AND (has_candidates
+    OR regexp_matches(coalesce(usage_json, '{}'), 'promptTokenCount|prompt_token_count'))"""
+_IS_UNNAMED_CHUNK = "id IS NULL AND has_candidates AND finish IS NULL"
 
 
 def is_event(record: Record) -> bool:
@@ -15,15 +18,7 @@ def is_event(record: Record) -> bool:
         str(record.fields.get("type")).startswith(_EVENT_TYPES)
         or record.fields.get("object") == "chat.completion.chunk"
         or record.has_any("messageStart.role", "metadata.usage.inputTokens")
-        or _is_unnamed_gemini_chunk(record)
     )
-
-
-def _is_unnamed_gemini_chunk(record: Record) -> bool:
-    candidates = record.fields.get("candidates")
-    first = candidates[0] if isinstance(candidates, list) and candidates else None
-    is_unfinished = isinstance(first, dict) and not Record(first).has("finishReason")
-    return is_unfinished and not record.has("responseId")
 
 
 def in_any_order(responses: str) -> str:
@@ -31,15 +26,25 @@ def in_any_order(responses: str) -> str:
     return f"""
         SELECT *, {_IS_EVENT} AS is_event, false AS cut_short,
             is_event AND usage_json IS NULL AND coalesce(finish, error) IS NULL AS passed_over,
-            CASE WHEN type IN ('message_start', 'message_delta')
-                THEN 'It is part of an Anthropic stream, which needs a file that starts with one.'
-            END AS misplaced
+            -- Only `folded` can place these, and a rejection makes the load turn to it.
+            CASE WHEN type IN ('message_start', 'message_delta') OR {_IS_UNNAMED_CHUNK}
+                THEN 'It is part of a stream.' END AS misplaced
         FROM ({responses})
     """
 
 
 def folded(responses: str) -> str:
-    """For a file of streams: each stream's facts go on its last event."""
+    """For a file with streams in it. Whole responses are spared the work."""
+    is_whole = f"NOT ({_IS_EVENT} OR {_IS_UNNAMED_GEMINI})"
+    return f"""
+        WITH responses AS MATERIALIZED ({responses})
+        {in_any_order(f"FROM responses WHERE {is_whole}")}
+        UNION ALL BY NAME {_onto_last_events(f"FROM responses WHERE NOT ({is_whole})")}
+        ORDER BY file_id, line
+    """
+
+
+def _onto_last_events(responses: str) -> str:
     return f"""
         SELECT * EXCLUDE (stream) REPLACE (
             max(id) OVER whole AS id,
@@ -55,7 +60,7 @@ def folded(responses: str) -> str:
                 json_merge_patch('{{}}', arg_max(usage_json, line) OVER whole)
             ) AS usage_json
         ),
-            line < max(line) OVER whole OR stream = '' AS passed_over,
+            line < max(line) OVER whole OR stream = '' OR is_superseded AS passed_over,
             is_event AND arg_max(finish, line) OVER whole IS NULL AND (
                 bool_or(type = 'message_start') OVER whole
                     AND NOT bool_or(type = 'message_delta') OVER whole
@@ -66,11 +71,6 @@ def folded(responses: str) -> str:
                 THEN 'The start of its stream is missing.' END AS misplaced
         FROM (
             SELECT *, CASE
-                -- Gemini's chunks repeat the prompt's size, up to one that says why it finished.
-                WHEN id IS NULL AND gemini_input IS NOT NULL THEN 'line ' || coalesce(
-                    min(line) FILTER (finish IS NOT NULL)
-                        OVER (PARTITION BY file_id, gemini_input ORDER BY line DESC),
-                    line)
                 WHEN NOT is_event THEN 'line ' || line
                 WHEN object = 'chat.completion.chunk' THEN coalesce(id, 'line ' || line)
                 -- Other streams name themselves only at the start.
@@ -79,13 +79,32 @@ def folded(responses: str) -> str:
                     IGNORE NULLS
                 ) OVER (PARTITION BY file_id ORDER BY line), '')
             END AS stream
-            FROM (
-                SELECT *, {_IS_EVENT} AS is_event, coalesce(
-                    usage_json ->> 'promptTokenCount', usage_json ->> 'prompt_token_count'
-                ) AS gemini_input
-                FROM ({responses})
-            )
+            FROM (SELECT *, {_IS_EVENT} AS is_event FROM ({_with_superseded(responses)}))
         )
         WINDOW whole AS (PARTITION BY file_id, stream)
-        ORDER BY file_id, line
+    """
+
+
+def _with_superseded(responses: str) -> str:
+    """Gemini's chunks give running totals. With no id, only their counts tie them to the next."""
+    return f"""
+        SELECT *, coalesce({_IS_UNNAMED_CHUNK} AND CASE
+            -- The first chunks may count no output, and the prompt differently.
+            WHEN said = 0 THEN lead(line) OVER gemini IS NOT NULL
+            -- Streams that ran at once are interleaved.
+            WHEN count(finish) OVER (same_prompt ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING)
+                THEN lead(said) OVER same_prompt >= said
+            ELSE lead(asked) OVER gemini = asked AND lead(said) OVER gemini > said
+        END, false) AS is_superseded
+        FROM (
+            SELECT *, {_IS_UNNAMED_GEMINI} AS is_unnamed,
+                coalesce(usage_json ->> 'promptTokenCount', usage_json ->> 'prompt_token_count')
+                    AS asked,
+                coalesce(try_cast(coalesce(
+                    usage_json ->> 'candidatesTokenCount', usage_json ->> 'candidates_token_count'
+                ) AS DOUBLE), 0) AS said
+            FROM ({responses})
+        )
+        WINDOW gemini AS (PARTITION BY file_id, is_unnamed ORDER BY line),
+            same_prompt AS (PARTITION BY file_id, is_unnamed, asked ORDER BY line)
     """
