@@ -4,12 +4,14 @@ import json
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import cachemeter
 from cachemeter import InputError
+from cachemeter.cli.main import run
 from cachemeter.common.files import DATA_DIR
 
 ESTIMATE = ["estimate", "--requests-per-month=1M", "--hit-rate=60%"]
@@ -41,6 +43,7 @@ def files(tmp_path, monkeypatch):
         (["logs", "summary", "log.jsonl", "-o", "x" * 300 + ".csv"], "Cannot write"),
         (["logs", "export", "log.jsonl", "x" * 300 + ".csv"], "Cannot write"),
         (["logs", "check", "log.jsonl", "--save-mapping", "loop/a"], "Cannot write"),
+        (["logs", "check", "log.jsonl", "--save-mapping", "log.jsonl"], "is one of the logs"),
         (["logs", "check", "log.jsonl", "--alias", "a\udcff=gpt-4o"], "`--alias`"),
         (["replay", DATA_DIR / "demo/prompts.jsonl.gz", "--mapping", "gone"], "“gone”"),
     ],
@@ -56,9 +59,71 @@ def test_a_prompt_may_quote_a_log(cli):
     assert cli("analyze", "-", stdin=prompt).code == 0
 
 
-def test_a_filter_that_matches_nothing_is_pointed_out(cli):
-    assert "No request matches" in cli("logs", "summary", "log.jsonl", "--model", "zzz").err
-    assert "No request matches" not in cli("logs", "summary", "log.jsonl", "--model", "gpt-4o").err
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--host", ""], "“” is not a host"),
+        (["--host", "a\udcff"], "is not a host"),
+        (["--host", "x" * 64], "is not a host"),
+        (["--host", "localhost:8501"], "no scheme, port or path"),
+        (["--allow-host", "https://example.test/"], "no scheme, port or path"),
+        (["--port", "0"], "--port"),
+        (["--max-prompt-kib", "8193"], "--max-prompt-kib"),
+        (["--analyses-per-minute", "9" * 20], "--analyses-per-minute"),
+        (["--rate-card", "paper.pdf"], "not a text file"),
+        (["gone.jsonl"], "no file or folder"),
+    ],
+)
+def test_the_app_refuses_a_bad_option_before_it_listens(cli, monkeypatch, options, message):
+    monkeypatch.setattr("socket.create_server", lambda *_, **__: pytest.fail("It listened."))
+    finished = cli("app", *options)
+    assert (finished.code, finished.out, message in finished.err) == (2, "", True)
+
+
+@pytest.mark.parametrize(
+    "command", ["analyze -", "estimate --request -", "logs summary -", "replay -"]
+)
+def test_closed_standard_input_gets_one_message(capsys, monkeypatch, command):
+    monkeypatch.setattr(sys, "stdin", None)
+    with pytest.raises(SystemExit, match="2"):
+        run(command.split())
+    assert "Standard input is closed" in capsys.readouterr().err
+
+
+def test_closed_standard_error_leaves_the_json_whole(cli, monkeypatch):
+    monkeypatch.setattr(sys, "stderr", None)
+    assert cli("logs", "summary", "log.csv", "--json").json()["total_requests"] == 1
+
+
+@pytest.mark.parametrize(
+    ("filters", "message"),
+    [
+        ({"model": "GPT4o"}, "`model`: no row in these logs has “GPT4o”. Did you mean “gpt-4o”"),
+        ({"model": ["gpt-4o", "zzz"]}, "“zzz”. The commonest: “gpt-4o”"),
+        ({"key_id": "prod"}, "`key_id`.* record no key"),
+        ({"where": {"tag:team": "search"}}, "`where`.* record no tag:team"),
+    ],
+)
+def test_a_name_that_no_row_has_is_refused(filters, message):
+    logs = cachemeter.load_logs("log.jsonl")
+    for view in (logs.summary, logs.timeseries, logs.misses, partial(cachemeter.log_report, logs)):
+        with pytest.raises(InputError, match=message):
+            view(**filters)
+
+
+def test_filters_that_are_spelt_right_may_match_nothing(cli):
+    assert "`--model`: no row" in cli("logs", "summary", "log.jsonl", "--model", "zzz").err
+    found = cli("logs", "summary", "log.jsonl", "--model=gpt-4o", "--status=429", "--json")
+    assert (found.json()["total_requests"], "No request matches" in found.err) == (0, True)
+
+
+@pytest.mark.parametrize("metric", ["volume", "cost"])
+def test_a_currency_that_the_log_lacks_is_refused(metric):
+    logs = cachemeter.load_logs("log.jsonl")
+    assert len(logs.timeseries(metric, currency="usd")) == 1
+    for view in (logs.timeseries, logs.breakdown):
+        with pytest.raises(InputError, match="in “USD”, not “ZZZ”"):
+            view(metric, currency="zzz")
 
 
 @pytest.mark.parametrize(

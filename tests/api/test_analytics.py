@@ -48,6 +48,12 @@ def test_the_summary(get):
     assert get("/analytics/summary?key_id=k1&key_id=gone")[1]["total_cost_pkr"] == 4.5
 
 
+def test_an_unknown_name_matches_nothing(get):
+    status, body = get("/analytics/summary?key_id=unused")
+    figures = (body["total_requests"], body["total_cost_pkr"], body["avg_ttft_ms"])
+    assert (status, figures) == (200, (0, 0, None))
+
+
 def test_any_interval_is_served_as_asked(get):
     body = get("/analytics/timeseries?metric=volume&interval=30s&time_range=30d&group_by=key")[1]
     assert (body["interval"], body["time_range"]) == ("30s", "30d")

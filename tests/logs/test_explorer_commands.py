@@ -53,7 +53,7 @@ def test_filters_combine_and_blank_is_omitted(cli, log):
 def test_each_view_as_text_and_as_json(cli, log, arguments, expected):
     assert expected in cli("logs", *arguments.split(), log).out
     assert cli("logs", *arguments.split(), log, "--json").json()
-    assert cli("logs", *arguments.split(), log, "--model", "unused").code == 0
+    assert cli("logs", *arguments.split(), log, "--status", "418").code == 0
 
 
 def test_a_table_is_written_with_text_kept_as_text(cli, log, tmp_path):

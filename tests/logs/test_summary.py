@@ -28,7 +28,7 @@ def test_no_cache_is_not_the_same_as_no_hits():
 
 
 def test_an_empty_window_has_zero_totals_and_null_averages():
-    found = logs_of(row(total_ms=5, cost=1)).summary(model="other").to_dict()
+    found = logs_of(row(total_ms=5, cost=1)).summary(status=429).to_dict()
     assert (found["total_requests"], found["total_token_usage"], found["cost"]) == (0, 0, {})
     nulls = ("avg_e2e_latency_ms", "avg_ttft_ms", "avg_tokens_per_sec", "cache_hit_rate")
     assert [found[name] for name in nulls] == [None] * 4
@@ -56,8 +56,8 @@ def test_currencies_stay_apart_and_unpriced_requests_are_counted():
 def test_the_total_in_pkr_appears_only_for_a_key():
     logs = logs_of(row(key_id="a", cost=61.05, currency="PKR"), row(key_id="b", cost=1))
     assert "total_cost_pkr" not in logs.summary(key_id=" ").to_dict()
-    totals = [logs.summary(key_id=key).to_dict()["total_cost_pkr"] for key in "abc"]
-    assert totals == [61.05, None, 0]
+    totals = [logs.summary(key_id=key).to_dict()["total_cost_pkr"] for key in "ab"]
+    assert totals == [61.05, None]
 
 
 def test_byok_is_shown_apart_with_the_providers_share():

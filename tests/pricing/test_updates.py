@@ -3,6 +3,7 @@ import json
 import pytest
 from genai_prices.data_units import unit_data
 
+from cachemeter import InputError
 from cachemeter.pricing import updates
 
 
@@ -47,3 +48,24 @@ def test_a_failed_update_keeps_the_old_prices(cli, mirror, download):
     finished = cli("prices", "--update", "--url", mirror.as_uri())
     assert (finished.code, "prices are unchanged" in finished.err) == (2, True)
     assert input_price(cli, "gpt-4o") == 2.5
+
+
+def test_options_that_contradict_change_nothing(cli, mirror):
+    mirror.write_text(price_list(2000))
+    cli("prices", "--update", "--url", mirror.as_uri())
+    assert "not both" in cli("prices", "--reset", "--update", "--url", mirror.as_uri()).err
+    assert "Give both" in cli("prices", "--reset", "--url", mirror.as_uri()).err
+    assert input_price(cli, "acme/m5") == 7
+
+
+@pytest.mark.parametrize("url", ["", " ", "prices.json", "data:,{}"])
+def test_a_mirror_must_be_an_address(url):
+    with pytest.raises(InputError, match="`--url` must start with"):
+        updates.list_address(url)
+
+
+def test_a_reset_that_fails_says_why(cli, mirror, monkeypatch):
+    mirror.touch()
+    with monkeypatch.context() as patch:
+        patch.setenv("CACHEMETER_PRICES_DIR", str(mirror))
+        assert "Cannot remove" in cli("prices", "--reset").err

@@ -4,10 +4,11 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 import typer
 
+from cachemeter.common.errors import InputError
 from cachemeter.common.files import decode_text, read_text, refuse_over
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
@@ -16,10 +17,20 @@ RateCardOption = Annotated[
 ]
 
 
+def standard_input() -> BinaryIO:
+    if sys.stdin is None:
+        raise InputError("Standard input is closed. Pipe something to it, or name a file.")
+    return sys.stdin.buffer
+
+
+def sources(paths: Iterable[str]) -> list[str | BinaryIO]:
+    return [standard_input() if path == "-" else path for path in paths]
+
+
 def read_argument(path: str, max_bytes: int) -> str:
     if path != "-":
         return read_text(path, max_bytes)
-    data = sys.stdin.buffer.read(max_bytes + 1)
+    data = standard_input().read(max_bytes + 1)
     refuse_over(len(data), max_bytes, "Standard input")
     return decode_text(data, "Standard input")
 

@@ -82,7 +82,7 @@ def with_selection(command: Command) -> Command:
     def run(logs: "Logs", **given: Any) -> None:
         filters = filter_options(**{name: given.pop(name) for name in shared})
         with fields_named(lambda field: flags.get(field, field)):
-            command(logs.select(**filters), **given)
+            command(logs.select(**filters).spelt_right(), **given)
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     return loads_logs(run)

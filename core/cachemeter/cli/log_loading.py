@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cachemeter.cli.console import JsonFlag, print_json, print_table, say
-from cachemeter.cli.log_filters import among_paths
+from cachemeter.cli.log_filters import among_paths, with_selection
 from cachemeter.cli.log_options import loads_logs
 from cachemeter.cli.long_runs import progress_bar
 from cachemeter.common.errors import InputError
@@ -17,6 +17,7 @@ from cachemeter.common.formatting import count, counted
 if TYPE_CHECKING:
     from cachemeter.logs.explorer import Logs
     from cachemeter.logs.loading.report import LoadReport
+    from cachemeter.logs.queries.selection import Selection
 
 commands = typer.Typer()
 
@@ -35,6 +36,9 @@ def check(
 ) -> None:
     """Show what was read, what was left out, and how each model was priced."""
     if save_mapping:
+        from cachemeter.logs.export import refuse_to_replace_a_log
+
+        refuse_to_replace_a_log(logs.store, save_mapping)
         with replacing(save_mapping) as draft:
             draft.write_text(logs.store.options.to_toml(), encoding="utf-8")
     if as_json:
@@ -50,9 +54,9 @@ def _is_new_export(path: str) -> bool:
 
 @commands.command()
 @among_paths("output", _is_new_export)
-@loads_logs
+@with_selection
 def export(
-    logs: "Logs",
+    selection: "Selection",
     output: Annotated[
         Path | None,
         typer.Option("--output", "--out", "-o", metavar="FILE", help="A .parquet or .csv file."),
@@ -65,14 +69,12 @@ def export(
     if output is None:
         raise InputError("Name the file to write with --output, such as -o requests.parquet.")
     with progress_bar() as progress:
-        export_logs(logs.store, output, progress)
-    report = logs.store.report
+        rows = export_logs(selection.store, output, progress, selection)
+    report = selection.store.report
     if as_json:
-        print_json({"output": str(output), **report.to_dict()})
+        print_json({"output": str(output), "exported_rows": rows, **report.to_dict()})
     else:
-        say(
-            f"Wrote {counted(report.kept_rows, 'row')} to {output}.", report.sentence, *report.notes
-        )
+        say(f"Wrote {counted(rows, 'row')} to {output}.", report.sentence, *report.notes)
 
 
 def _print_report(report: "LoadReport") -> None:

@@ -1,7 +1,6 @@
 """The paths and options that every command takes when it loads logs."""
 
 import inspect
-import sys
 from collections.abc import Callable, Iterator
 from functools import wraps
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cachemeter.cli.console import RateCardOption
+from cachemeter.cli.console import RateCardOption, sources
 from cachemeter.cli.long_runs import exit_on_termination, progress_bar
 from cachemeter.common.errors import InputError, fields_named, quoted
 
@@ -60,7 +59,7 @@ def open_logs(
 
     with fields_named(_flag), progress_bar() as progress:
         return load_logs(
-            [sys.stdin.buffer if path == "-" else path for path in paths],
+            sources(paths),
             rate_card=rate_card,
             columns=dict(pairs(columns, "--map", "input_tokens=Prompt")),
             aliases=dict(pairs(aliases, "--alias", "prod-chat=gpt-4o")),

@@ -62,7 +62,7 @@ def print_load_notes(selection: "Selection") -> None:
     if selection.match_parameters and not selection.records(
         f"SELECT 1 FROM requests WHERE {selection.where} LIMIT 1"
     ):
-        note("No request matches these filters. Check their spelling.")
+        note("No request matches all of these filters.")
     for line in (*selection.notes, *loaded.notes):
         note(line)
 

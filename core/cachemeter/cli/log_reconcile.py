@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cachemeter.cli.console import JsonFlag, say
+from cachemeter.cli.console import JsonFlag, say, sources
 from cachemeter.cli.log_filters import with_selection
 from cachemeter.cli.log_output import OutputOption, print_log_table, print_notes, report
 
@@ -40,7 +40,7 @@ def reconcile(
     from cachemeter.logs.reconciliation.reconcile import load_bill, reconcile
     from cachemeter.reports.reconciliation import cause_lines, line_table
 
-    billed = load_bill(bill, selection.store) if bill else None
+    billed = load_bill(sources(bill), selection.store) if bill else None
     found = reconcile(selection, billed, invoice_total, currency)
     table = line_table(found, by)
 

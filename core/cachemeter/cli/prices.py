@@ -38,6 +38,10 @@ def prices(
     from cachemeter.pricing.book import PriceBook
     from cachemeter.pricing.price_list import price_list, price_row
 
+    if update and reset:
+        raise InputError("Give `--update` or `--reset`, not both.")
+    if url is not None and not update:
+        raise InputError("`--url` says where `--update` fetches from. Give both.")
     if reset:
         updates.reset_prices()
     if update:

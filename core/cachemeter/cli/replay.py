@@ -1,12 +1,11 @@
 """`cachemeter replay`: the hit rate and bill that a log would get under another cache."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from cachemeter.cli.console import JsonFlag, RateCardOption, print_json
+from cachemeter.cli.console import JsonFlag, RateCardOption, print_json, sources
 from cachemeter.cli.long_runs import exit_on_termination, progress_bar
 from cachemeter.common.errors import InputError, fields_named, quoted
 
@@ -65,7 +64,7 @@ def replay(
     ranks = _ranks(fix or [])
     with fields_named(_flag), exit_on_termination(), progress_bar() as progress:
         result = run(
-            [sys.stdin.buffer if path == "-" else path for path in paths],
+            sources(paths),
             ttl=ttl or (),
             capacity=capacity or (),
             capacity_gib=capacity_gib or (),

@@ -18,6 +18,8 @@ _PLAIN = str.maketrans("─–—−“”‘’×·", "----\"\"''x.") | str.mak
 @contextmanager
 def guarded_output() -> Iterator[None]:
     codecs.register_error("plain", _plainly)
+    # A closed stream is None, and `print` would send notes for it into the JSON.
+    sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="plain")

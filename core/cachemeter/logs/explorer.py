@@ -46,24 +46,28 @@ class Logs:
         self.profile = Profile(store)
 
     def select(self, **filters: Unpack[FilterOptions]) -> Selection:
+        """The rows that match, as HTTP and the page take them: an unknown name matches none."""
         return Selection.of(self.profile, Filters.check(filters))
+
+    def _checked(self, **filters: Unpack[FilterOptions]) -> Selection:
+        return self.select(**filters).spelt_right()
 
     def summary(self, by: str | None = None, **filters: Unpack[FilterOptions]) -> Summary:
         """Totals, and with `by` the same for each hour, day, week, month or dimension."""
         require(str | None, "text", by=by)
-        return summarise(self.select(**filters), by)
+        return summarise(self._checked(**filters), by)
 
     def overview(self, **filters: Unpack[FilterOptions]) -> Overview:
         """Totals and run rate against the previous period, with the change in spend explained."""
         from cachemeter.logs.queries.overview import overview
 
-        return overview(self.select(**filters))
+        return overview(self._checked(**filters))
 
     def drivers(self, **filters: Unpack[FilterOptions]) -> Drivers:
         """Any spike in spend, and whose spend changed since the previous period."""
         from cachemeter.logs.queries.drivers import find_drivers
 
-        return find_drivers(self.select(**filters))
+        return find_drivers(self._checked(**filters))
 
     def timeseries(
         self,
@@ -79,7 +83,7 @@ class Logs:
         """One row for each bucket and group. `fill` adds the buckets that had no traffic."""
         require(str | None, "text", interval=interval, currency=currency)
         _require_names(group_by=group_by)
-        selection = self.select(**filters)
+        selection = self._checked(**filters)
         return timeseries(selection, metric, interval, group_by, top, fill, currency).frame()
 
     def breakdown(
@@ -94,7 +98,7 @@ class Logs:
         """A metric by one or two dimensions. `top` folds the smaller groups into one."""
         require(str | None, "text", currency=currency)
         _require_names(by=by)
-        return breakdown(self.select(**filters), metric, by, top, currency).frame()
+        return breakdown(self._checked(**filters), metric, by, top, currency).frame()
 
     def requests(
         self,
@@ -105,7 +109,7 @@ class Logs:
     ) -> pd.DataFrame:
         """A page of the request table. `attrs["total"]` counts every match."""
         require(str, "text", order=order)
-        return request_page(self.select(**filters), limit, offset, order).frame()
+        return request_page(self._checked(**filters), limit, offset, order).frame()
 
     def request(self, request_id: str) -> Row:
         require(str, "text", request_id=request_id)
@@ -119,22 +123,22 @@ class Logs:
     ) -> pd.DataFrame:
         """p50, p95 and p99 by group. `by="cache"` compares requests with and without a hit."""
         _require_names(by=by)
-        return latency(self.select(**filters), by, min_observations).frame()
+        return latency(self._checked(**filters), by, min_observations).frame()
 
     def reliability(self, **filters: Unpack[FilterOptions]) -> Reliability:
-        return reliability(self.select(**filters))
+        return reliability(self._checked(**filters))
 
     def workloads(self, **filters: Unpack[FilterOptions]) -> list[MeasuredWorkload]:
         """The measured volume, sizes, hit rate and prices, as an estimate takes them."""
         from cachemeter.logs.queries.workload import workloads
 
-        return workloads(self.select(**filters))
+        return workloads(self._checked(**filters))
 
     def misses(self, **filters: Unpack[FilterOptions]) -> Misses:
         """What cache misses cost, by cause, with the findings."""
         from cachemeter.logs.misses.analysis import find_misses
 
-        return find_misses(self.select(**filters))
+        return find_misses(self._checked(**filters))
 
     def findings(self, **filters: Unpack[FilterOptions]) -> list[Finding]:
         """What to fix, the most valuable first."""
@@ -143,7 +147,7 @@ class Logs:
     def missed_requests(self, limit: int = 1_000, **filters: Unpack[FilterOptions]) -> pd.DataFrame:
         from cachemeter.logs.misses.conversations import missed_list
 
-        return missed_list(self.select(**filters), limit).frame()
+        return missed_list(self._checked(**filters), limit).frame()
 
     def conversation(self, conversation_id: str) -> pd.DataFrame:
         """Each turn's reads, writes and pause."""
@@ -169,7 +173,7 @@ class Logs:
         from cachemeter.logs.reprice import reprice
 
         require(str | None, "text", model=model)
-        return reprice(self.select(model=from_model, **filters), model, rate_card)
+        return reprice(self._checked(model=from_model, **filters), model, rate_card)
 
     def reconcile(
         self,
@@ -184,7 +188,13 @@ class Logs:
 
         require(str | None, "text", currency=currency)
         billed = None if bill is None else load_bill(bill, self.store)
-        return reconcile(self.select(**filters), billed, invoice_total, currency)
+        return reconcile(self._checked(**filters), billed, invoice_total, currency)
+
+    def export(self, path: StrPath, **filters: Unpack[FilterOptions]) -> int:
+        """Save the selected rows as Parquet or CSV, by the suffix, and give their number."""
+        from cachemeter.logs.export import export_logs
+
+        return export_logs(self.store, path, only=self._checked(**filters))
 
     def sql(
         self,
@@ -200,7 +210,7 @@ class Logs:
         from cachemeter.logs.user_sql.shapes import Limits
 
         limits = Limits(max_rows, max_seconds, max_memory_mib)
-        return sql_frame(self.select(**filters), query, limits)
+        return sql_frame(self._checked(**filters), query, limits)
 
 
 def _require_names(**arguments: object) -> None:

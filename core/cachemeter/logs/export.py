@@ -2,21 +2,26 @@
 
 import json
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import duckdb
 
 from cachemeter.common.errors import InputError, quoted
 from cachemeter.common.files import StrPath, as_path, replacing
+from cachemeter.logs.loading.publishing import report_prices
 from cachemeter.logs.loading.reopening import METADATA_KEY, Saved
-from cachemeter.logs.loading.runner import Progress, running
+from cachemeter.logs.loading.report import LoadReport
+from cachemeter.logs.loading.runner import Progress, Runner, running
+from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.sql import identifier, literal, select_list
 from cachemeter.logs.store import LogStore
 from cachemeter.logs.table import BILLED_TYPES, TYPES
 
 
-def export_logs(store: LogStore, path: StrPath, progress: Progress | None = None) -> None:
+def export_logs(
+    store: LogStore, path: StrPath, progress: Progress | None = None, only: Selection | None = None
+) -> int:
     """The suffix picks the format. An existing file is replaced only by a complete one."""
     target = as_path(path)
     if target.suffix.lower() not in (".parquet", ".csv"):
@@ -24,6 +29,7 @@ def export_logs(store: LogStore, path: StrPath, progress: Progress | None = None
     refuse_to_replace_a_log(store, target)
     with replacing(target) as draft, running(store, progress) as runner:
         runner.step("Writing", until=1)
+        report = _narrowed(runner, only) if only and only.is_narrowed else store.report
         if target.suffix.lower() == ".csv":
             values = {name: _csv_value(name, kind) for name, kind in TYPES.items()}
             # Excel misreads UTF-8 that has no byte-order mark.
@@ -32,12 +38,25 @@ def export_logs(store: LogStore, path: StrPath, progress: Progress | None = None
             settings = f"FORMAT csv, HEADER false, PREFIX {header}, SUFFIX {literal(chr(10))}"
         else:
             query = "FROM requests"
-            metadata = f"{{{METADATA_KEY}: {literal(_saved(store))}}}"
+            metadata = f"{{{METADATA_KEY}: {literal(_saved(store, report))}}}"
             settings = f"FORMAT parquet, COMPRESSION zstd, KV_METADATA {metadata}"
         try:
             runner.run(f"COPY ({query}) TO {literal(draft)} ({settings})")
         except duckdb.IOException:
             raise InputError(f"Cannot write {quoted(path, 200)}.") from None
+    return report.kept_rows
+
+
+def _narrowed(runner: Runner, selection: Selection) -> LoadReport:
+    """Hide the table behind a copy of the selected rows, for this runner alone."""
+    sql = f"CREATE TEMP TABLE requests AS FROM requests WHERE {selection.where}"
+    runner.rows(sql, selection.parameters)
+    note = f"This is a filtered export, of the period {selection.window.describe()}."
+    report = replace(selection.store.report, reading_notes=[note], pricing_notes=[])
+    report_prices(runner, report, ())
+    if not report.kept_rows:
+        raise InputError("No request matches these filters, so there is nothing to export.")
+    return report
 
 
 def refuse_to_replace_a_log(store: LogStore, target: Path) -> None:
@@ -51,11 +70,12 @@ def _is_same(target: Path, *others: StrPath) -> bool:
     return any(Path(other).exists() and target.samefile(other) for other in others)
 
 
-def _saved(store: LogStore) -> str:
-    report = store.report
-    billed = store.records(
-        f"SELECT to_json(billed) AS line FROM billed ORDER BY {', '.join(BILLED_TYPES)}"
-    )
+def _saved(store: LogStore, report: LoadReport) -> str:
+    # A bill would not match a part of its usage.
+    billed = store.records(f"""
+        SELECT to_json(billed) AS line FROM billed WHERE {report is store.report}
+        ORDER BY {", ".join(BILLED_TYPES)}
+    """)
     saved = Saved(
         rejected_rows=report.rejected_rows,
         notes=report.notes,

@@ -43,12 +43,22 @@ def edition() -> str:
     return f"genai-prices {genai_prices.__version__}"
 
 
+def list_address(url: str | None) -> str:
+    """A blank mirror, as from an unset variable, must not send the request elsewhere."""
+    if url is not None and not url.lower().startswith(("https://", "http://", "file://")):
+        raise InputError(
+            f"`--url` must start with https://, http:// or file://, not {quoted(url)}."
+        )
+    return url or DEFAULT_UPDATE_URL
+
+
 def update_prices(url: str | None = None) -> None:
     """Fetch and keep the current list. On any failure the prices in use stay as they are."""
     from urllib.request import urlopen
 
+    address = list_address(url)
     try:
-        with urlopen(url or DEFAULT_UPDATE_URL, timeout=20) as response:
+        with urlopen(address, timeout=20) as response:
             data = response.read(MAX_PRICE_LIST_BYTES + 1)
         refuse_over(len(data), MAX_PRICE_LIST_BYTES, "the download")
         if _model_count(_parse(data, datetime.now(UTC))) < _model_count(snapshot()) / 2:
@@ -63,7 +73,10 @@ def update_prices(url: str | None = None) -> None:
 
 
 def reset_prices() -> None:
-    _saved_path().unlink(missing_ok=True)
+    try:
+        _saved_path().unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot remove {quoted(_saved_path(), 200)}: {error.strerror}.") from None
     snapshot.cache_clear()
 
 

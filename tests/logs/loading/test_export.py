@@ -34,6 +34,21 @@ def test_an_export_reopens_as_it_was_with_its_prices(tmp_path, store, name):
     assert reopened.report.unpriced == store.report.unpriced
 
 
+@pytest.mark.parametrize("name", ["out.parquet", "out.csv"])
+def test_an_export_takes_filters(tmp_path, cli, name):
+    path, target = saved(tmp_path, TABLE, "a.csv"), tmp_path / name
+    assert "Wrote 1 row" in cli("logs", "export", path, "-o", target, "--start=2026-03-02").out
+    reopened = load_logs(target).store
+    assert values(reopened, "request_id") == ["b"]
+    assert [(entry.name, entry.tokens) for entry in reopened.report.unpriced] == [("house", 1100)]
+    logs = load_logs(path)
+    with pytest.raises(InputError, match="nothing to export"):
+        logs.export(target, model="prod", start="2026-03-02")
+    assert logs.export(target, model="prod") == 1
+    assert values(load_logs(target).store, "request_id") == ["a"]
+    assert logs.summary().total_requests == 2
+
+
 def test_a_reopened_export_says_what_it_left_out(tmp_path, store):
     export_logs(store, tmp_path / "out.parquet")
     assert "1 rejected row" in load_logs(tmp_path / "out.parquet").store.report.notes[-1]

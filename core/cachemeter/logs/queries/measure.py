@@ -39,7 +39,7 @@ def measure(
 ) -> list[Point]:
     """The points' buckets are still the interval's keys."""
     profile = selection.profile
-    values = _in_currency(metric.by_currency(selection), currency)
+    values = _in_currency(selection, metric, currency)
     kept = top if isinstance(top, tuple) else (top,) * len(dimensions)
     if top is not None and not isinstance(top, tuple):
         kept = (whole_number(top, "top", 1, 1_000),) * len(dimensions)
@@ -117,11 +117,15 @@ def _query(
     """
 
 
-def _in_currency(values: dict[str | None, Sums], currency: str | None) -> dict[str | None, Sums]:
-    wanted = (currency or "").strip().upper()
-    if not wanted or None in values:
+def _in_currency(
+    selection: Selection, metric: Metric, currency: str | None
+) -> dict[str | None, Sums]:
+    values, wanted = metric.by_currency(selection), (currency or "").strip().upper()
+    if not wanted:
         return values
-    if chosen := {name: sums for name, sums in values.items() if str(name).upper() == wanted}:
-        return chosen
-    known = " and ".join(map(quoted, values))
-    raise InputError(f"`currency`: this metric is in {known}, not {quoted(wanted)}.")
+    # A metric that is not money has no currency, but a wrong one is still refused.
+    known = [name for name in values if name] or selection.currencies or ["USD"]
+    if wanted not in map(str.upper, known):
+        names = " and ".join(map(quoted, known))
+        raise InputError(f"`currency`: these figures are in {names}, not {quoted(wanted)}.")
+    return {name: sums for name, sums in values.items() if name is None or name.upper() == wanted}

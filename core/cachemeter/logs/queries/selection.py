@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from typing import Any, Self
 
 from cachemeter.common.errors import InputError, quoted
@@ -14,6 +15,7 @@ from cachemeter.logs.sql import literal
 from cachemeter.logs.store import LogStore
 
 MAX_RESULT_ROWS = 500_000
+_MOST_CANDIDATES = 2_000
 
 
 @dataclass(frozen=True)
@@ -30,19 +32,9 @@ class Selection:
         for currency, _ in filters.exchange_rate:
             if currency not in profile.currencies:
                 raise InputError(f"`exchange_rate`: this log has no costs in {quoted(currency)}.")
-        wanted: list[tuple[Dimension, Sequence[Value]]] = [
-            (DIMENSIONS[name], values)
-            for name, values in (
-                ("model", filters.model),
-                ("key", filters.key_id),
-                ("project", filters.project_id),
-            )
-            if values
-        ]
-        wanted += [(find_dimension(name, "where"), values) for name, values in filters.where]
         conditions = []
         parameters: dict[str, object] = {}
-        for position, (dimension, values) in enumerate(wanted):
+        for position, (_, dimension, values) in enumerate(_wanted(filters)):
             stored = [dimension.stored(value) for value in _ids(profile, dimension, values)]
             bound = {f"match_{position}_{i}": v for i, v in enumerate(stored) if v is not None}
             tests = [f"({dimension.sql}) IN (${', $'.join(bound)})"] if bound else []
@@ -57,6 +49,18 @@ class Selection:
         matches = " AND ".join(f"({condition})" for condition in conditions) or "true"
         return cls(profile, filters, Window.of(filters, profile.extent), matches, parameters)
 
+    def spelt_right(self) -> Self:
+        """Refuse a name that no row of the load has, since its zero would pass for an answer."""
+        for field, dimension, values in _wanted(self.filters):
+            if dimension.levels or dimension.name == "status":
+                continue
+            for value in (value for value in values if value is not None):
+                alone = self.of(self.profile, Filters.check({"where": {dimension.name: value}}))
+                if not alone.records(f"SELECT 1 FROM requests WHERE {alone.matches} LIMIT 1"):
+                    hint = _did_you_mean(self.profile, dimension, str(value))
+                    raise InputError(f"`{field}`: no row in these logs has {quoted(value)}. {hint}")
+        return self
+
     @property
     def store(self) -> LogStore:
         return self.profile.store
@@ -69,6 +73,10 @@ class Selection:
     @property
     def parameters(self) -> dict[str, object]:
         return {**self.match_parameters, **self.window.condition(self.profile.extent, "window")[1]}
+
+    @property
+    def is_narrowed(self) -> bool:
+        return self.matches != "true" or self.window.time_range != "all"
 
     @property
     def covered(self) -> Window:
@@ -152,6 +160,37 @@ class Selection:
 def refuse_too_many(rows: int, advice: str) -> None:
     if rows > MAX_RESULT_ROWS:
         raise InputError(f"The result would have more than {MAX_RESULT_ROWS:,} rows. {advice}")
+
+
+def _wanted(filters: Filters) -> list[tuple[str, Dimension, Sequence[Value]]]:
+    """Each filter on a dimension, under the name that the user gave it by."""
+    own = [
+        (field, find_dimension(field, field), values)
+        for field in ("model", "key_id", "project_id")
+        if (values := getattr(filters, field))
+    ]
+    return own + [("where", find_dimension(name, "where"), v) for name, v in filters.where]
+
+
+def _did_you_mean(profile: Profile, dimension: Dimension, value: str) -> str:
+    rows = profile.store.records(
+        f"""
+        SELECT {dimension.sql} AS value FROM requests WHERE value IS NOT NULL
+        GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT {_MOST_CANDIDATES}
+        """,
+        dict(dimension.parameters),
+    )
+    names = [row["value"] for row in rows]
+    if dimension.name in ("key", "project"):
+        names = [profile.named(dimension.name)[id_].name or id_ for id_ in names]
+    by_spelling = {name.casefold(): name for name in names}
+    typed = value.casefold()[:200]
+    close = get_close_matches(typed, by_spelling, n=1) or [n for n in by_spelling if typed in n]
+    if close:
+        return f"Did you mean {quoted(by_spelling[close[0]])}?"
+    if not names:
+        return f"They record no {dimension.name}."
+    return f"The commonest: {', '.join(map(quoted, names[:5]))}."
 
 
 def _ids(profile: Profile, dimension: Dimension, values: Sequence[Value]) -> list[Value]:

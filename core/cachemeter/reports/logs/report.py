@@ -18,11 +18,13 @@ from cachemeter.logs.queries.overview import overview
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.series import timeseries
 from cachemeter.logs.queries.summary import summarise
-from cachemeter.reports.html import Block, Figures, Heading, Picture, html_report
-from cachemeter.reports.logs.charts import COLOURED_GROUPS, series_chart, spend_change_chart
+from cachemeter.reports.html import Block, Figures, Heading, html_report
+from cachemeter.reports.logs.chart_parts import COLOURED_GROUPS
+from cachemeter.reports.logs.group_charts import spend_change_chart
 from cachemeter.reports.logs.miss_charts import trend_chart
 from cachemeter.reports.logs.miss_tables import basis, cause_table
 from cachemeter.reports.logs.tables import Table, summary_table
+from cachemeter.reports.logs.time_chart import series_chart
 
 _MOST_FINDINGS = 10
 _MOST_MODELS = 15
@@ -32,7 +34,7 @@ _FIGURES_BY_MODEL = ("Model", "Spend", "Unpriced", "Requests", "Hit rate", "Net 
 def log_report(logs: Logs, **filters: Unpack[FilterOptions]) -> str:
     """The overview and findings as a self-contained HTML page."""
     require(Logs, "the result of load_logs", logs=logs)
-    return selection_report(logs.select(**filters))
+    return selection_report(logs.select(**filters).spelt_right())
 
 
 def selection_report(selection: Selection) -> str:
@@ -61,7 +63,7 @@ def _blocks(selection: Selection) -> Iterator[Block]:
         spend = timeseries(
             selection, "cost", None, "model", COLOURED_GROUPS, fill=True, currency=currency
         )
-        yield Picture(series_chart(spend), f"Spend in {currency} over time, by model")
+        yield series_chart(spend)
     models = summary_table(summarise(selection, "model"))
     shown = [column for column in models.columns if column.header.startswith(_FIGURES_BY_MODEL)]
     yield _text_frame(Table(shown, models.blank)).head(_MOST_MODELS)
@@ -69,8 +71,7 @@ def _blocks(selection: Selection) -> Iterator[Block]:
         yield f"The table leaves out {counted(others, 'smaller model')}."
     for change in result.comparison.spend_change if result.comparison else ():
         yield f"{result.explain(change)} {describe_movers(drivers.movers[change.currency])}"
-        drawing = spend_change_chart(change)
-        yield Picture(drawing.chart(), drawing.description)
+        yield spend_change_chart(change)
         yield from change.notes
 
     loaded = selection.store.report
@@ -92,8 +93,7 @@ def _findings(selection: Selection) -> Iterator[Block]:
         yield f"Cost: {finding.amount} ({basis(finding.cause).lower()}). {finding.detail}"
         yield finding.cause.advice
         if finding.since:
-            drawing = trend_chart(hit_rate_trend(selection, finding), finding)
-            yield Picture(drawing.chart(), drawing.description)
+            yield trend_chart(hit_rate_trend(selection, finding), finding)
     if len(misses.findings) > _MOST_FINDINGS:
         yield f"These are the {_MOST_FINDINGS} findings worth most. The table covers them all."
 
