@@ -17,9 +17,10 @@ from tests.logs.formats.records import (
     openai_page,
     openai_usage,
     opened,
+    spend_log,
     transcript_row,
 )
-from tests.logs.loading.rows import gateway_row, saved
+from tests.logs.loading.rows import gateway_row, json_lines, saved
 
 # $10, $20 and $30 of gpt-4o, from 1 September.
 USAGE = openai_page(*([openai_usage(n * 4_000_000)] for n in (1, 2, 3)))
@@ -41,6 +42,7 @@ def causes(found):
         ((8, 16, 24), {"rate_difference": -12}),
         ((10, 20, 30, 7), {"outside_logs": 7}),
         ((10, 23, 27), {"day_boundary": 0}),
+        ((7, 21, 32), {"day_boundary": 0}),
         ((10, 26, 30), {"unexplained": 6}),
     ],
 )
@@ -148,12 +150,81 @@ def test_a_total_is_in_the_logs_own_currency(tmp_path):
         ([USAGE], {"invoice_total": "lots"}, "`invoice_total`.*not a number"),
         ([USAGE], {"invoice_total": -1}, "0 or more"),
         ([USAGE], {"invoice_total": 5, "currency": "EUR"}, "never converted"),
+        ([USAGE], {"invoice_total": "€60"}, "never converted"),
+        ([USAGE], {"invoice_total": "$60", "currency": "EUR"}, "is in USD, but"),
         ([USAGE, bill(10)], {"start": "2026-09-03"}, "no line for the chosen period"),
     ],
 )
 def test_what_cannot_be_compared_says_why(tmp_path, files, options, message):
     with pytest.raises(InputError, match=message):
         opened(tmp_path, *files).reconcile(**options)
+
+
+def test_a_dollar_invoice_meets_rupees_at_the_stated_rate_or_else_list_prices(tmp_path):
+    # Each row cost PKR 0.5, and lists at 1,000 × $2.50/M + 40 × $10/M = $0.0029.
+    logs = opened(tmp_path, [gateway_row(1), gateway_row(2)])
+    found = logs.reconcile(invoice_total=0.5, exchange_rate={"PKR": 2})
+    assert (found.currency, found.computed) == ("USD", 0.5)
+    assert logs.reconcile(invoice_total="Rs 1", exchange_rate={"PKR": 2}).computed == 1
+    found = logs.reconcile(invoice_total="$1")
+    assert (found.currency, found.computed) == ("USD", approx(0.0058))
+
+
+def test_dollar_rows_are_no_part_of_a_rupee_invoice(tmp_path):
+    found = opened(tmp_path, [gateway_row()], [chat()]).reconcile(invoice_total="2 PKR")
+    assert (found.computed, found.unpriced_rows, causes(found)) == (0.5, 0, {"unexplained": 1.5})
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        json_lines(gateway_row()),
+        json_lines(chat(usage=chat_usage(cost=1))),
+        json_lines(spend_log()),
+        "time,model,status,cost\n2026-09-01T10:00:00,gpt-4o,200,1\n",
+    ],
+)
+def test_a_request_log_is_no_bill(tmp_path, log):
+    with pytest.raises(InputError, match="is a log of usage, not a bill"):
+        opened(tmp_path / "logs", USAGE).reconcile(saved(tmp_path, log))
+
+
+def test_a_table_is_not_its_own_bill(tmp_path):
+    logs = opened(tmp_path, "date,model,input_tokens,cost\n2026-09-01,gpt-4o,5,1\n")
+    with pytest.raises(InputError, match="not a bill"):
+        logs.reconcile(tmp_path)
+
+
+def test_a_bill_takes_the_logs_aliases_and_columns(tmp_path):
+    table = saved(tmp_path, "date,model,Betrag\n2026-09-01,prod,2.50\n", "bill.csv")
+    rows = [chat(model="prod", usage=chat_usage(1_000_000, 0, 0))]
+    options = {"aliases": {"prod": "gpt-4o"}, "columns": {"reported_cost": "Betrag"}}
+    found = opened(tmp_path / "logs", rows, **options).reconcile(table)
+    assert [(n.model, n.computed, n.billed) for n in found.lines] == [("gpt-4o", 2.5, 2.5)]
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Asia/Tokyo", "Pacific/Honolulu"])
+def test_an_open_end_keeps_every_day_of_both_sides(tmp_path, zone):
+    # $2.50 at 20:00 on the 1st and at 02:00 on the 2nd, which other zones put on one day.
+    times = (EPOCH + 10 * 3600, EPOCH + 16 * 3600)
+    rows = [chat(f"c{time}", created=time, usage=chat_usage(1_000_000, 0, 0)) for time in times]
+    logs = opened(tmp_path, rows, bill(2.5, 2.5, 7))
+    since = logs.reconcile(start="2026-09-01", zone=zone)
+    assert (since.computed, causes(since)) == (5, {"outside_logs": 7})
+    until = logs.reconcile(end="2026-09-03", zone=zone)
+    assert (until.computed, until.billed) == (5, 5)
+
+
+def test_a_steady_ratio_keeps_its_fraction(tmp_path):
+    (cause,) = opened(tmp_path, USAGE, bill(8.75, 17.5, 26.25)).reconcile().causes
+    assert "steady 12.5% below" in cause.explanation
+
+
+def test_the_table_never_replaces_the_bill(tmp_path, cli):
+    opened(tmp_path / "logs", USAGE)
+    table = saved(tmp_path, "date,model,cost\n2026-09-01,gpt-4o,10\n", "bill.csv")
+    assert cli("logs", "reconcile", tmp_path / "logs", "--bill", table, "-o", table).code == 2
+    assert table.read_text().endswith("gpt-4o,10\n")
 
 
 def test_the_command(tmp_path, cli):

@@ -37,10 +37,13 @@ def reconcile(
     output: OutputOption = None,
 ) -> None:
     """Computed against billed cost by day and model, and what explains the gap."""
+    from cachemeter.logs.export import refuse_to_replace_a_log
     from cachemeter.logs.reconciliation.reconcile import load_bill, reconcile
     from cachemeter.reports.reconciliation import cause_lines, line_table
 
     billed = load_bill(sources(bill), selection.store) if bill else None
+    if billed and output:
+        refuse_to_replace_a_log(billed, output)
     found = reconcile(selection, billed, invoice_total, currency)
     table = line_table(found, by)
 

@@ -55,7 +55,9 @@ DAILY_COSTS = "date,model,cost\n2026-09-01,gpt-4o,5.00\n"
         (calls(2), r.openai_page([r.openai_cost(5)])),
         ([call | {"created": None} for call in calls(2)], export(1, 1)),
         (export(2), export(2, project_id="p1")),
+        (export(2), export(2, service_tier="default")),
         (export(2), hourly(10, 2)),
+        (r.openai_page([r.openai_cost(5, None)]), r.openai_page([r.openai_cost(5)])),
     ],
 )
 def test_two_records_that_agree_count_once(tmp_path, first, second, totals_only):
@@ -67,7 +69,7 @@ def test_the_fuller_record_of_each_day_is_kept_and_requests_where_equal(tmp_path
     logs = r.opened(tmp_path, calls(1, 2, 3, 1), export(4, 2, 1))
     assert dollars(logs) == approx((4 + 2 + 3 + 1) * 2.5)
     assert fates(logs.store) == (7, 3, 0, 0)
-    assert "leaves out 3 rows" in logs.store.report.notes[0]
+    assert "counts once" in logs.store.report.notes[0]
 
 
 def test_records_that_never_agree_are_asked_about(tmp_path, cli):
@@ -106,6 +108,19 @@ def test_one_providers_agreement_does_not_speak_for_another(tmp_path):
 def test_other_models_times_and_projects_all_count(tmp_path, first, second, cost):
     logs = r.opened(tmp_path, first, second)
     assert (dollars(logs), logs.store.report.overlap_notes) == (approx(cost), [])
+
+
+def test_two_groupings_of_a_bill_are_one_bill(tmp_path):
+    by_item = r.openai_page([r.openai_cost(4), r.openai_cost(1, "gpt-4o, output")])
+    logs = r.opened(tmp_path, calls(2), r.openai_page([r.openai_cost(5, None)]), by_item)
+    assert (dollars(logs), logs.reconcile().billed) == (approx(5), 5)
+
+
+def test_anthropics_console_and_admin_report_count_once(tmp_path):
+    console = r.CONSOLE_USAGE + f"2026-09-01,{r.SONNET},k,w,standard,≤ 200k,{M},0,0,0,0,0\n"
+    owner = {"model": r.SONNET, "api_key_id": "apikey_1", "workspace_id": "wrkspc_1"}
+    report = r.anthropic_page(owner | {"uncached_input_tokens": M, "output_tokens": 0})
+    assert dollars(r.opened(tmp_path, console, report)) == approx(3)
 
 
 def test_an_export_of_separate_traffic_opens_whole(tmp_path):

@@ -27,6 +27,8 @@ OUTPUTS = {
     # 'request' (also when NULL), 'billed' for a line of a cost export, or 'other'.
     "kind": "VARCHAR",
     "line_item": "VARCHAR",
+    # For sums: what the file is grouped by. Two groupings of a period hold the same traffic.
+    "grouping": "VARCHAR",
     # Why the row cannot be used.
     "rejection": "VARCHAR",
     # Among rows that share a request_id, the highest wins, and then the first read.

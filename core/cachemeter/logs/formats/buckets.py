@@ -1,6 +1,6 @@
 """What the exports that sum a period's requests have in common."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from cachemeter.logs.formats.base import Shape
 from cachemeter.logs.sql import identifier, struct
@@ -25,8 +25,8 @@ def results(period: Mapping[str, Shape], result: Mapping[str, Shape]) -> str:
     )"""
 
 
-def identity(*, group: Iterable[str], owner: str, amounts: Iterable[str]) -> str:
-    """SQL for `request_id` and `preference`, so that exports that overlap count a period once.
+def identity(*, group: Sequence[str], owner: str, amounts: Iterable[str]) -> str:
+    """SQL for `request_id`, `preference` and `grouping`, so that a period counts once.
 
     The fuller of two copies is kept. With no `owner`, such as a key or project, the copies could
     be two organisations', so their amounts must be equal too. Rows of one file all count.
@@ -34,4 +34,7 @@ def identity(*, group: Iterable[str], owner: str, amounts: Iterable[str]) -> str
     size = " + ".join(f"coalesce({amount}, 0)" for amount in amounts)
     key = f"json_array({', '.join(group)}, coalesce({owner}, ({size})::VARCHAR))::VARCHAR"
     nth = f"row_number() OVER (PARTITION BY file_id, {key} ORDER BY {size} DESC)"
-    return f"'bucket-' || left(md5({key} || {nth}), 20) AS request_id, {size} AS preference"
+    filled = ", ".join(f"count({name}) OVER (PARTITION BY file_id) > 0" for name in group)
+    return f"""'bucket-' || left(md5({key} || {nth}), 20) AS request_id, {size} AS preference,
+        concat({group[0]}, {filled}) AS "grouping"
+    """

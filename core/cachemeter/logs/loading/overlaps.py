@@ -11,7 +11,7 @@ from itertools import permutations
 from typing import NamedTuple
 
 from cachemeter.common.errors import quoted
-from cachemeter.common.formatting import count, counted
+from cachemeter.common.formatting import count
 from cachemeter.logs.loading.conventions import AmbiguousError
 from cachemeter.logs.loading.report import LoadReport
 from cachemeter.logs.loading.runner import Runner
@@ -19,14 +19,21 @@ from cachemeter.logs.loading.runner import Runner
 _SIGNS_OF_SUMS = {"bucket_seconds", "requests", "tier_input_tokens"}
 _MAY_BE_SUM = "bucket_seconds IS NOT NULL OR requests > 1 OR tier_input_tokens = 0"
 _SINGLE_REQUESTS = ""
+# A bill's lines are compared by provider, since each export has its own names for the models.
+_BILL_LINES = """(
+    SELECT rowid AS row_id, file, format, timestamp, bucket_seconds, provider,
+        reported_cost AS cost, NULL::VARCHAR AS model, model AS upstream_model, model AS priced_as
+    FROM (SELECT rowid, * EXCLUDE (model) FROM billed)
+    UNION ALL BY NAME FROM requests WHERE false
+)"""
 _COMPARED = f"""
-    WITH sums AS (
+    sums AS (
         SELECT file, format, count(model) > 0 AS by_model,
-            concat_ws('/', format, max(bucket_seconds), by_model, count(total_tokens) > 0,
-                count(key_id) FILTER (bucket_seconds > 0) > 0,
-                count(project_id) FILTER (bucket_seconds > 0) > 0,
-                count(user_id) FILTER (bucket_seconds > 0) > 0) AS record
-        FROM requests GROUP BY file, format
+            concat_ws('/', format, max(bucket_seconds), count(total_tokens) > 0,
+                -- Our own export does not say how its sums were grouped.
+                coalesce(max("grouping"), max(max("grouping")) OVER (PARTITION BY format))
+            ) AS record
+        FROM lines LEFT JOIN groupings USING (file) GROUP BY file, format
         HAVING max(requests) > 1 OR bool_and(coalesce({_MAY_BE_SUM}, false))
     ), measured AS (
         SELECT
@@ -35,7 +42,7 @@ _COMPARED = f"""
             coalesce(priced_as, upstream_model, model, '') AS name,
             coalesce(if(priced_as LIKE '%/%', split_part(priced_as, '/', 1), lower(provider)), '')
                 AS vendor
-        FROM requests LEFT JOIN sums USING (file, format) WHERE total_tokens > 0 OR cost > 0
+        FROM lines LEFT JOIN sums USING (file, format) WHERE total_tokens > 0 OR cost <> 0
     ), scoped AS (
         -- Sums that name no model cover all of their provider's, or else everyone's.
         SELECT *, CASE
@@ -83,6 +90,10 @@ class _Part(NamedTuple):
     def tokens(self) -> int:
         return (self.input_tokens or 0) + (self.output_tokens or 0)
 
+    @property
+    def size(self) -> tuple[int, float]:
+        return self.tokens, 0 if self.tokens else round(self.cost or 0, 2)
+
     def equals(self, other: "_Part") -> bool:
         if self.tokens and other.tokens:
             return self.tokens == other.tokens and self.input_tokens == other.input_tokens
@@ -90,53 +101,66 @@ class _Part(NamedTuple):
         return cents > 0 and cents == round(other.cost or 0, 2)
 
     def __str__(self) -> str:
-        size = f"{count(self.tokens)} tokens" if self.tokens else "costs alone"
+        size = f"{count(self.tokens)} tokens" if self.tokens else f"a cost of {self.size[1]:,.2f}"
         return f"{quoted(self.file, 200)} ({size})"
 
 
 def count_once(
-    runner: Runner, given: Collection[str], overlap: str | None, report: LoadReport
+    runner: Runner, given: Collection[str], file: str, overlap: str | None, report: LoadReport
 ) -> None:
-    """Keep only the fullest record of each model's day, or ask if the traffic may be separate."""
+    """`file` is SQL for the name of a staged row's file."""
     if overlap == "separate" or len(report.files) < 2 or _SIGNS_OF_SUMS.isdisjoint(given):
         return
-    if not runner.rows(f"SELECT 1 FROM requests WHERE {_MAY_BE_SUM} LIMIT 1"):
-        return
-    runner.run(f"CREATE TEMP TABLE compared AS {_COMPARED}")
+    for table, row_id, lines in (
+        ("billed", "rowid", _BILL_LINES),
+        ("loaded", "row_id", "requests"),
+    ):
+        if not runner.rows(f"SELECT 1 FROM {lines} WHERE {_MAY_BE_SUM} LIMIT 1"):
+            continue
+        runner.run(f"""
+            CREATE TEMP TABLE compared AS WITH lines AS (FROM {lines}), groupings AS (
+                SELECT {file} AS file, max("grouping") AS "grouping" FROM staged
+                WHERE "grouping" IS NOT NULL GROUP BY ALL
+            ), {_COMPARED}
+        """)
+        if copies := _copies(runner, overlap, report):
+            rows = runner.value(f"""
+                DELETE FROM {table}
+                WHERE {row_id} IN (SELECT row_id FROM compared WHERE part IN {copies})
+            """)
+            # A bill's lines are accounted for already.
+            report.duplicate_rows += rows if table == "loaded" else 0
+        runner.run("DROP TABLE compared")
+
+
+def _copies(runner: Runner, overlap: str | None, report: LoadReport) -> list[int]:
+    """All but the fullest part of each day. Where that may be other traffic, it asks."""
     shared = _shared_days(runner)
     # Two records that agree exactly on one day are taken to watch the same traffic on all days.
     alike = {(a.record, b.record) for day in shared for a, b in permutations(day, 2) if a.equals(b)}
-    copies, doubts = [], []
+    copies, notes = [], {}
     for fullest, *others in shared:
         for other in others:
-            doubt = (
-                f"{fullest} and {other} both hold usage{_of(fullest)}, which may be the same "
-                "traffic."
-            )
+            doubt = f"{fullest} and {other} may hold the same traffic{_of(fullest)}."
             if overlap or (fullest.record, other.record) in alike:
-                copies.append((fullest, other))
+                copies.append(other.number)
+                names = " and ".join(
+                    quoted(name, 200) for name in sorted((fullest.file, other.file))
+                )
+                notes["same"] = (
+                    f"{names} record the same traffic, so it counts once, from the fuller record "
+                    "of each day."
+                )
             elif fullest.day:
                 raise AmbiguousOverlapError(
                     f"{doubt} Set `overlap` to same, to count it once, or to separate, to add them."
                 )
             else:
-                doubts.append(
-                    f"{doubt} With no times to show that, both count. If it is, load only one."
+                notes["untimed"] = (
+                    f"{doubt} With no times to show that, both count. If they do, load only one."
                 )
-    report.overlap_notes += doubts[:1]
-    if copies:
-        numbers = [copy.number for _, copy in copies]
-        rows = runner.value(f"""
-            DELETE FROM loaded WHERE row_id IN (SELECT row_id FROM compared WHERE part IN {numbers})
-        """)
-        report.duplicate_rows += rows
-        fullest, copy = copies[0]
-        report.overlap_notes.append(
-            f"{quoted(fullest.file, 200)} and {quoted(copy.file, 200)} record the same traffic, "
-            "so it counts once: the fuller record of each model's day is kept, which leaves out "
-            f"{counted(rows, 'row')}."
-        )
-    runner.run("DROP TABLE compared")
+    report.overlap_notes += [note for note in notes.values() if note not in report.overlap_notes]
+    return copies
 
 
 def _shared_days(runner: Runner) -> list[list[_Part]]:
@@ -150,13 +174,13 @@ def _shared_days(runner: Runner) -> list[list[_Part]]:
         part = _Part(*row)
         days[part.scope, part.day].append(part)
     return [
-        sorted(parts, key=lambda p: (-p.tokens, p.record != _SINGLE_REQUESTS, -p.rows))
+        sorted(parts, key=lambda p: (p.size, p.record == _SINGLE_REQUESTS, p.rows), reverse=True)
         for parts in days.values()
         if len(parts) > 1
     ]
 
 
 def _of(part: _Part) -> str:
-    return (f" of {quoted(part.scope)}" if part.scope else "") + (
+    return (f" to {quoted(part.scope)}" if part.scope else "") + (
         f" on {part.day}" if part.day else ""
     )

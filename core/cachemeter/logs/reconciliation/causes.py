@@ -98,7 +98,7 @@ def _price_reason(cell: Cell, ratio: float | None) -> Reason | None:
     if ratio is not None and _fits(cell.computed or 0, cell.billed, ratio, cell.tolerance):
         return (
             "rate_difference",
-            f"{percent(abs(ratio - 1), 0)} {'above' if ratio > 1 else 'below'}",
+            f"{percent(round(abs(ratio - 1), 3))} {'above' if ratio > 1 else 'below'}",
         )
     used = {name: sides for name, sides in cell.by_class().items() if max(sides) > cell.tolerance}
     differing = [name for name, (a, b) in used.items() if abs(a - b) > cell.tolerance]
@@ -114,6 +114,9 @@ def _time_reason(cell: Cell, alike: list[Cell], days: list[date]) -> Reason | No
         is_adjacent = other.day and abs((other.day - cell.day).days) == 1
         if is_adjacent and abs(cell.gap + other.gap) <= cell.tolerance + other.tolerance:
             return "day_boundary", ""
+    # A log in local time moves a little of every day into the next.
+    if len(alike) > 1 and abs(sum(c.gap for c in alike)) <= sum(c.tolerance for c in alike):
+        return "day_boundary", ""
     if not days or not days[0] <= cell.day <= days[-1]:
         return "outside_logs", ""
     is_edge = cell.day in (days[0], days[-1]) and len(days) > 1

@@ -6,6 +6,7 @@ from datetime import date
 
 from cachemeter.common.errors import InputError
 from cachemeter.logs.queries.selection import Selection
+from cachemeter.logs.rate_bands import Matcher
 from cachemeter.logs.sql import literal
 from cachemeter.logs.store import LogStore
 
@@ -75,6 +76,10 @@ class Charge:
 def read_usage(selection: Selection, currency: str, *, direct: bool) -> list[Usage]:
     """`direct` takes the provider's share of a request on the user's own key, not the gateway's."""
     at_list = "catalogue_cost_usd" if currency == "USD" else "NULL::DOUBLE"
+    # A rate turns other costs into dollars, but a bill in another currency is met in its own.
+    cost, paid_in = selection.cost_sql, selection.currency_sql
+    if currency != "USD":
+        cost, paid_in = "cost", "currency"
     classes = ", ".join(f"{literal(name)}: sum({c}) / 1e6" for name, c in _CLASS_COSTS.items())
     rows = selection.records(f"""
         SELECT
@@ -91,12 +96,14 @@ def read_usage(selection: Selection, currency: str, *, direct: bool) -> list[Usa
             coalesce(min(bucket_seconds) >= 86400, false) AS is_whole_day
         FROM (
             SELECT *, CASE
-                WHEN currency = {literal(currency)} AND NOT ({direct} AND is_byok IS TRUE) THEN cost
+                WHEN {paid_in} = {literal(currency)} AND NOT ({direct} AND is_byok IS TRUE)
+                    THEN {cost}
                 ELSE {at_list}
             END AS computed
             FROM requests
             -- With no usage beside it, a cost export stands in for the requests.
             WHERE {selection.where} AND format NOT IN (SELECT format FROM billed)
+                AND ({currency == "USD"} OR cost IS NULL OR currency = {literal(currency)})
         )
         GROUP BY ALL ORDER BY ALL
     """)
@@ -105,6 +112,17 @@ def read_usage(selection: Selection, currency: str, *, direct: bool) -> list[Usa
 
 def has_bill(store: LogStore) -> bool:
     return bool(store.records("SELECT 1 FROM billed LIMIT 1"))
+
+
+def request_log_in(bill: LogStore, logs: LogStore) -> str | None:
+    """A file whose costs are some logger's own sums, and so cannot check the logs' costs."""
+    own = {file.path for file in logs.found.files}
+    # OpenRouter's activity is what it charged.
+    rows = bill.records("""
+        SELECT min(file) AS file FROM requests WHERE format <> 'openrouter' AND if(format = 'table',
+            coalesce(status, total_ms, ttft_ms) IS NOT NULL, bucket_seconds IS NULL)
+    """)
+    return next((f.name for f in bill.found.files if f.path in own), rows[0]["file"])
 
 
 def bill_lines(store: LogStore) -> str:
@@ -137,5 +155,6 @@ def read_charges(bill: LogStore, currency: str, priced_by: LogStore) -> list[Cha
         GROUP BY ALL ORDER BY ALL
     """)
     names = {(row["model"], row["provider"]) for row in rows if row["model"]}
-    ids = {name: model.id for name in names if (model := priced_by.book.find(*name))}
+    matcher = Matcher(priced_by.book, priced_by.options)
+    ids = {name: found.id for name in names if (found := matcher.find(name[0], None, name[1]))}
     return [Charge(**row, priced_as=ids.get((row["model"], row["provider"]))) for row in rows]

@@ -9,10 +9,10 @@ from zoneinfo import ZoneInfo
 from cachemeter.common.errors import InputError, fields_named, quoted
 from cachemeter.common.formatting import counted, money
 from cachemeter.common.validation import Amount, Checked
+from cachemeter.logs.loading.engine import MappingNeededError
 from cachemeter.logs.loading.files import Sources
 from cachemeter.logs.queries.clock import DAY, TICK, to_wall
 from cachemeter.logs.queries.selection import Selection
-from cachemeter.logs.queries.window import Window
 from cachemeter.logs.reconciliation import causes, ledger
 from cachemeter.logs.reconciliation.cells import pair
 from cachemeter.logs.reconciliation.ledger import Charge, Usage
@@ -20,6 +20,9 @@ from cachemeter.logs.reconciliation.result import ROUNDING, Line, Reconciliation
 from cachemeter.logs.store import LogStore
 
 Total = float | Decimal | str
+
+_SIGNS = {"$": "USD", "€": "EUR", "£": "GBP", "₹": "INR", "¥": "JPY", "Rs": "PKR"}
+_CURRENCY_MARK = re.compile(r"[$€£₹¥]|Rs|(?<![A-Za-z])[A-Za-z]{3}(?![A-Za-z])")
 
 
 class _Invoice(Checked):
@@ -31,8 +34,20 @@ def load_bill(paths: Sources, beside: LogStore) -> LogStore:
     # The loader builds `Logs`, which imports this module.
     from cachemeter.logs.load import load_logs
 
-    options = beside.options
-    return load_logs(paths, date_order=options.date_order, decimal_mark=options.decimal_mark).store
+    options = beside.options.model_copy(update={"columns": {}, "aliases": {}, "assume_model": None})
+    try:
+        bill = load_logs(paths, mapping=options).store
+    except MappingNeededError:
+        if not beside.options.columns:
+            raise
+        bill = load_logs(paths, mapping=options, columns=beside.options.columns).store
+    if not ledger.has_bill(bill) and (file := ledger.request_log_in(bill, beside)):
+        bill.close()
+        raise InputError(
+            f"{quoted(file, 200)} is a log of usage, not a bill. Give the provider's cost export, "
+            "or a table of days, models and costs, as `bill`."
+        )
+    return bill
 
 
 def reconcile(
@@ -48,7 +63,7 @@ def reconcile(
     if invoice_total is not None:
         if bill:
             raise InputError("Give `bill` or `invoice_total`, not both.")
-        return _against_total(selection, _checked_total(invoice_total), currency)
+        return _against_total(selection, *_checked_total(invoice_total, currency))
     if bill is None and not ledger.has_bill(selection.store):
         raise InputError(
             "There is nothing to compare with. Give the provider's cost export as `bill`, "
@@ -60,10 +75,11 @@ def reconcile(
 def _against_export(selection: Selection, bill: LogStore, wanted: str | None) -> Reconciliation:
     currency = ledger.choose_currency(bill, ledger.bill_lines(bill), wanted)
     charges = ledger.read_charges(bill, currency, selection.store)
-    if days := _days_of(selection.window):
-        start, end = (datetime.combine(day, time()) for day in days)
-        selection = selection.during(selection.window.between(start, end + DAY))
-        charges = [charge for charge in charges if charge.day and days[0] <= charge.day <= days[1]]
+    if days := _days_of(selection):
+        first, last = days
+        start, end = datetime.combine(first, time()), datetime.combine(last, time()) + DAY
+        selection = selection.during(selection.window.between(start, end))
+        charges = [charge for charge in charges if charge.day and first <= charge.day <= last]
     usage = _usage(selection, currency, direct=ledger.has_bill(bill))
     filters, notes = selection.filters, []
     if filters.model:
@@ -92,15 +108,18 @@ def _against_export(selection: Selection, bill: LogStore, wanted: str | None) ->
 
 
 def _against_total(selection: Selection, billed: float, wanted: str | None) -> Reconciliation:
-    rows = selection.records(
-        f"SELECT DISTINCT currency FROM requests WHERE {selection.where} AND cost <> 0 ORDER BY ALL"
-    )
+    rows = selection.records(f"""
+        SELECT DISTINCT {selection.currency_sql} AS currency FROM requests
+        WHERE {selection.where} AND cost <> 0 ORDER BY ALL
+    """)
     held = [row["currency"] for row in rows] or ["USD"]
     currency = wanted or held[0]
-    if currency not in (*held, "USD") or (wanted is None and len(held) > 1):
+    known = (*held, *dict(selection.filters.exchange_rate), "USD")
+    if currency not in known or (wanted is None and len(held) > 1):
         raise InputError(
-            f"The logs' costs are in {' and '.join(held)}, and currencies are never converted. "
-            "Set `currency` to that of the invoice, and give its total in one of these."
+            f"The logs' costs are in {' and '.join(held)}, and currencies are never converted "
+            "without an `exchange_rate`. Set `currency` to that of the invoice, and give its "
+            "total in one of these."
         )
     usage = _usage(selection, currency, direct=False)
     computed = total(part.cost for part in usage)
@@ -116,8 +135,9 @@ def _against_total(selection: Selection, billed: float, wanted: str | None) -> R
     notes = _gaps_in(selection.store, usage)
     if selection.window.start:
         notes.insert(0, f"The invoice is taken to cover {selection.window.describe()}.")
-    if held != [currency] and currency == "USD":
-        notes.append("Requests that were charged in another currency are at list prices.")
+    if len({*held, currency}) > 1:
+        how = "are at list prices" if currency == "USD" else "are left out"
+        notes.append(f"Any requests that were charged in another currency {how}.")
     return Reconciliation(
         currency,
         computed,
@@ -129,10 +149,16 @@ def _against_total(selection: Selection, billed: float, wanted: str | None) -> R
     )
 
 
-def _checked_total(given: Total) -> float:
-    amount = given.strip().lstrip("€£") if isinstance(given, str) else given
+def _checked_total(given: Total, currency: str | None) -> tuple[float, str | None]:
+    """The amount, and its currency, which a sign or a code beside it may give."""
+    amount: object = given
+    if isinstance(given, str) and (mark := _CURRENCY_MARK.search(given)):
+        amount, marked = given.replace(mark[0], "", 1), _SIGNS.get(mark[0], mark[0].upper())
+        if currency not in (None, marked):
+            raise InputError(f"`invoice_total` is in {marked}, but `currency` is {currency}.")
+        currency = marked
     with fields_named(lambda _: "`invoice_total`"):
-        return float(_Invoice.check({"invoice_total": amount}, typed=True).invoice_total)
+        return float(_Invoice.check({"invoice_total": amount}, typed=True).invoice_total), currency
 
 
 def _usage(selection: Selection, currency: str, *, direct: bool) -> list[Usage]:
@@ -144,12 +170,19 @@ def _usage(selection: Selection, currency: str, *, direct: bool) -> list[Usage]:
     )
 
 
-def _days_of(window: Window) -> tuple[date, date] | None:
+def _days_of(selection: Selection) -> tuple[date, date] | None:
     """A bill's days are UTC days and cannot be split, whatever zone the dates were typed in."""
+    window, filters = selection.window, selection.filters
     if window.time_range == "all" or not (window.start and window.end):
         return None
     zone = window.zone if window.time_range == "custom" else ZoneInfo("UTC")
-    return to_wall(window.start, zone).date(), to_wall(window.end - TICK, zone).date()
+    first, last = to_wall(window.start, zone).date(), to_wall(window.end - TICK, zone).date()
+    # An end that was left open takes in the bill's days too, not only the logs'.
+    if window.time_range == "custom" and not filters.time_range:
+        return first if filters.start else date(1900, 1, 1), last if filters.end else date(
+            3000, 1, 1
+        )
+    return first, last
 
 
 def _covered(
