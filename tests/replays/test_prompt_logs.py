@@ -10,6 +10,7 @@ from cachemeter import replay
 from cachemeter.prompts.bodies import lay_out
 from cachemeter.prompts.tokens import TokenCounter, counter_for
 from cachemeter.replays.reading.prompt_rows import usage_in
+from cachemeter.replays.reading.usage import token_counts
 from cachemeter.replays.text.pieces import Pieces, PieceSymbols
 from tests.replays import simulator
 from tests.replays.rows import WORDS, block_row, chat_row, hits, in_memory, words
@@ -199,9 +200,21 @@ def test_real_usage_objects_are_read_as_published(public_samples):
         for name in ("provider-usage.jsonl", "provider-usage.expected.jsonl")
     )
     names = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
-    for response, answer in zip(responses, answers, strict=True):
-        usage = usage_in({"response": response})
-        assert [max(0, tokens) for tokens in usage] == [answer[name] for name in names]
+    counts = token_counts([usage_in({"response": r}) for r in responses], [None] * 505)
+    assert counts.clip(min=0).T.tolist() == [[answer[name] for name in names] for answer in answers]
+
+
+@pytest.mark.parametrize(
+    ("model", "usage", "expected"),
+    [
+        ("grok-4", {"prompt_tokens": 9, "completion_tokens": 2, "reasoning_tokens": 5}, [9, 7]),
+        ("gemini-2.5-pro", {"prompt_token_count": 9, "thoughts_token_count": 5}, [9, 5]),
+        ("gemini-2.5-pro", {"total_input_tokens": 9, "total_output_tokens": 5}, [9, 5]),
+        (None, {"promptTokens": 9, "completionTokens": 5, "note": "\ud800"}, [9, 5]),
+    ],
+)
+def test_usage_is_read_as_the_loader_reads_it(model, usage, expected):
+    assert token_counts([usage_in({"usage": usage})], [model])[[0, 3], 0].tolist() == expected
 
 
 def test_the_model_and_time_can_come_from_the_request_and_response(write):

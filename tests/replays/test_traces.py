@@ -58,7 +58,7 @@ def test_several_files_are_one_trace_and_a_stray_file_is_named(write, tmp_path):
     write([{"hello": 1}], "d.jsonl")
     result = replay(tmp_path, ttl="5m")
     assert hits(result.by_ttl) == [1024]
-    assert "c.jsonl” has no rows" in str(result.notes)
+    assert "c.jsonl” is empty" in str(result.notes)
     assert "d.jsonl” holds no block ids" in str(result.notes)
 
 
@@ -164,7 +164,7 @@ def test_a_few_rows_that_contradict_the_block_size_are_noted(write):
 @pytest.mark.parametrize(
     ("rows", "options", "message"),
     [
-        ([], {}, "has no rows"),
+        ([], {}, "is empty"),
         (['{"hash_ids": 3}'], {}, "no request to replay.*line 1"),
         ([block_row(0, [1, 2, 3], 48)], {}, "Set `block_size`: 16 would fit"),
         ([block_row(0, [1], block_size=512)], {"block_size": 64}, "the rows state 512"),

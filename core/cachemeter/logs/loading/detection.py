@@ -1,7 +1,6 @@
 """Working out a file's container and format from its first records."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +29,7 @@ from cachemeter.logs.loading.samples import (
     SAMPLE_RECORDS,
     flattened,
     is_by_line,
+    is_json,
     json_fault,
     json_records,
     object_at,
@@ -38,8 +38,6 @@ from cachemeter.logs.loading.samples import (
     unreadable,
 )
 from cachemeter.logs.sql import identifier, literal
-
-_JSON_OBJECT = re.compile(r'^\s*(\[\s*)?(\{\s*("|\}|$)|\]\s*$)', re.M)
 
 
 @dataclass(frozen=True)
@@ -68,12 +66,7 @@ class Detector:
                 and (known := _known_json(first[0]))
             ):
                 return Detected(JsonReader(True, known[1]), known[0])
-            head = (start + source.read(4096)).decode(errors="replace")
-        if not head.strip():
-            raise InputError(f"{quoted(file.name, 200)} is empty.")
-        # The first line of a log may have lost its start.
-        starts = (head, head.lstrip().partition("\n")[2])
-        return self._json(file) if any(map(_JSON_OBJECT.match, starts)) else self._csv(file)
+        return self._json(file) if is_json(file) else self._csv(file)
 
     def _json(self, file: LogFile) -> Detected:
         by_line = is_by_line(file)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from cachemeter.common.errors import quoted
+from cachemeter.common.errors import InputError, quoted
 from cachemeter.common.files import MIB
 from cachemeter.logs.loading.files import LogFile
 from cachemeter.logs.loading.readers import CsvReader, JsonReader, Reader
@@ -15,6 +15,7 @@ from cachemeter.logs.loading.readers.shared import MAX_LINE_BYTES
 
 SAMPLE_RECORDS = 200
 _HEADER_LINES = 30
+_JSON_OBJECT = re.compile(r'^\s*(\[\s*)?(\{\s*("|\}|$)|\]\s*$)', re.M)
 _DOCUMENT_START = re.compile(r"\s*(?:\[\s*)?(?=\{)")
 _LIST_OF_OBJECTS = re.compile(r'"([^"\\]+)"\s*:\s*\[\s*(?=\{)')
 _BETWEEN_RECORDS = re.compile(r"[\s,]*")
@@ -57,6 +58,16 @@ def records_under(fields: dict[str, Any], key: str) -> list[dict[str, Any]]:
     listed = fields.get(key)
     items = listed[:SAMPLE_RECORDS] if isinstance(listed, list) else []
     return [item for item in items if isinstance(item, dict)]
+
+
+def is_json(file: LogFile) -> bool:
+    with file.path.open("rb") as source:
+        head = (source.readline(MIB) + source.read(4096)).decode(errors="replace")
+    if not head.strip():
+        raise InputError(f"{quoted(file.name, 200)} is empty.")
+    # The first line of a log may have lost its start.
+    starts = (head, head.lstrip().partition("\n")[2])
+    return head.startswith("{") or any(map(_JSON_OBJECT.match, starts))
 
 
 def is_by_line(file: LogFile) -> bool:

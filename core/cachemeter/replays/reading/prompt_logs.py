@@ -16,16 +16,16 @@ from cachemeter.replays.options import ReplayOptions, TimeUnit
 from cachemeter.replays.reading.clock import NO_TIME, read_clock, stamp
 from cachemeter.replays.reading.log import Progress, Reading, ReplayLog
 from cachemeter.replays.reading.prompt_rows import (
-    Usage,
     is_other_span,
     logged_fields,
     request_in,
     usage_in,
 )
 from cachemeter.replays.reading.records import JSON_FAULTS, NOT_JSON, decoded, read_batches
+from cachemeter.replays.reading.usage import Usage, token_counts
 from cachemeter.replays.text.pieces import Outline, Pieces
 from cachemeter.replays.text.tokenising import Tokenised, tokenise
-from cachemeter.replays.traffic import UNREPORTED, Labels, Reuse, Traffic
+from cachemeter.replays.traffic import UNREPORTED, Integers, Labels, Reuse, Traffic
 
 _FAILED = ("4", "5", "fail", "error")
 
@@ -51,6 +51,8 @@ class PromptLog(ReplayLog):
     pieces: Pieces
     requests: list[LoggedRequest]
     usual_unit: TimeUnit = "s"
+    counts: Integers = field(default_factory=lambda: np.empty((4, 0), np.int64))
+    """What the provider counted for each request: all input, reads, writes and output."""
     _tokenised: dict[object, Tokenised] = field(default_factory=dict, init=False)
 
     def request(self, index: int) -> Request:
@@ -73,7 +75,7 @@ class PromptLog(ReplayLog):
         requests = self.requests
         stamps = np.array([request.stamp for request in requests])
         clock = read_clock(stamps, options.time_unit, self.usual_unit)
-        reported_input, read, written, output = np.array([r.usage for r in requests], np.int64).T
+        reported_input, read, written, output = self.counts
         labels = {
             name: Labels.of([getattr(request, name) for request in requests])
             for name in ("model", "key", "project")
@@ -131,6 +133,7 @@ def read_prompt_log(files: Sequence[LogFile], reading: Reading, progress: Progre
         log.requests = [request for request in log.requests if not isnan(request.stamp)]
     if not log.requests:
         raise reading.nothing_read()
+    log.counts = token_counts([r.usage for r in log.requests], [r.model for r in log.requests])
     return log
 
 
@@ -142,7 +145,8 @@ def _read_row(log: PromptLog, file: str, line: int, record: bytes, seen: set[obj
     if is_other_span(row):
         log.reading.left_out["that trace something other than a model's call"] += 1
         return
-    if str(fields.get("status")).lower().startswith(_FAILED) and usage.input_tokens <= 0:
+    is_counted = usage.as_logged or usage.input_tokens > 0
+    if str(fields.get("status")).lower().startswith(_FAILED) and not is_counted:
         log.reading.left_out["that failed"] += 1
         return
     if (request := request_in(parsed)) is None:

@@ -1,15 +1,17 @@
 """Finding the request, and what was logged about it, in one row of a log with prompts."""
 
+import json
 import re
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from cachemeter.common.errors import InputError
 from cachemeter.logs.formats.base import plain_name
 from cachemeter.logs.formats.table_fields import FIELDS
 from cachemeter.prompts.bodies import Request, is_request
 from cachemeter.replays.reading.records import JSON_FAULTS, decoded
+from cachemeter.replays.reading.usage import MOST_TOKENS, Usage
 from cachemeter.replays.traffic import UNREPORTED
 
 Row = dict[str, Any]
@@ -18,13 +20,8 @@ _BODY_KEYS = ("request", "request_body", "requestBody", "body", "params", "proxy
 _TEXT_KEYS = ("prompt", "prompt_text", "text_input", "input")
 _SYSTEM_KEYS = ("system", "system_prompt", "instructions")
 _RESPONSE_KEYS = ("response", "response_body", "body", "output", "outputBodyJson", "message")
-_USAGE_KEYS = ("usage", "usageMetadata", "usage_object")
-# The usage objects that report cache reads and writes apart from the input.
-_BESIDE_INPUT = (
-    ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),
-    ("inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens"),
-)
-_READ_DETAILS = ("prompt_tokens_details", "input_tokens_details")
+_USAGE_KEYS = ("usage", "usageMetadata", "usage_metadata", "usage_object")
+_COUNTS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
 # Names beyond those that any table may use.
 _MORE_NAMES = {
     "timestamp": "create_time",
@@ -35,17 +32,10 @@ _MORE_NAMES = {
     "status": "",
     "input_tokens": "input_usage",
     "output_tokens": "output_usage",
-    "cache_read_tokens": "cached_content_token_count num_cached_tokens",
+    "cache_read_tokens": "",
     "cache_write_tokens": "",
 }
 _TIME_OF_DAY = re.compile(r"\d\d:\d\d")
-
-
-class Usage(NamedTuple):
-    input_tokens: int = UNREPORTED
-    read_tokens: int = UNREPORTED
-    written_tokens: int = UNREPORTED
-    output_tokens: int = UNREPORTED
 
 
 def request_in(row: object) -> Request | None:
@@ -89,22 +79,14 @@ def logged_fields(row: Row) -> Row:
 def usage_in(row: Row) -> Usage:
     holders = (row, *_nested(row, (*_RESPONSE_KEYS, "metadata")))
     objects = (_unpacked(holder.get(key)) for holder in holders for key in _USAGE_KEYS)
-    usage = next((found for found in objects if isinstance(found, dict) and found), row)
-    fields = _named(usage)
-    output = _count(fields.get("output_tokens"))
-    if "promptTokenCount" in usage:
-        output = _sum(usage, "candidatesTokenCount", "thoughtsTokenCount")
-        fields["input_tokens"] = _sum(usage, "promptTokenCount", "toolUsePromptTokenCount")
-    for names in _BESIDE_INPUT:
-        plain, read, written = (_count(usage.get(name)) for name in names)
-        if plain != UNREPORTED and (read, written) != (UNREPORTED, UNREPORTED):
-            return Usage(plain + max(0, read) + max(0, written), read, written, output)
-    details = [_named(usage[key]) for key in _READ_DETAILS if isinstance(usage.get(key), dict)]
-    read, written = (
-        max(_count(part.get(name)) for part in (fields, *details))
-        for name in ("cache_read_tokens", "cache_write_tokens")
-    )
-    return Usage(_count(fields.get("input_tokens")), read, written, output)
+    usage = next((found for found in objects if isinstance(found, dict) and found), None)
+    if usage is None:
+        counts = (key for key in row if "okens" in key and not key.startswith("max"))
+        usage = {key: row[key] for key in counts if _count(row[key]) != UNREPORTED}
+    fields = _named(row) | _named(usage)
+    input_tokens, read, written, output = (_count(fields.get(name)) for name in _COUNTS)
+    is_counted = any(_count(value) > 0 for value in usage.values())
+    return Usage(input_tokens, read, written, output, json.dumps(usage) if is_counted else None)
 
 
 def _bodies(row: object) -> list[object]:
@@ -176,10 +158,6 @@ def _spelled(keys: tuple[str, ...]) -> list[tuple[str, str]]:
     ]
 
 
-def _sum(usage: Row, *names: str) -> int:
-    return sum(max(0, _count(usage.get(name))) for name in names)
-
-
 def _count(value: object) -> int:
     if not isinstance(value, str | int | float):
         return UNREPORTED
@@ -187,4 +165,4 @@ def _count(value: object) -> int:
         number = float(value)
     except (ValueError, OverflowError):
         return UNREPORTED
-    return int(number) if 0 <= number <= 10**9 else UNREPORTED
+    return int(number) if 0 <= number <= MOST_TOKENS else UNREPORTED

@@ -1,7 +1,6 @@
 """A file's records, each as JSON, whether it is JSON Lines, one JSON document, CSV or Parquet."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
@@ -10,6 +9,7 @@ import msgspec
 
 from cachemeter.common.errors import InputError, quoted
 from cachemeter.logs.loading.files import LogFile
+from cachemeter.logs.loading.samples import is_by_line, is_json
 from cachemeter.replays.reading.log import Progress
 from cachemeter.replays.reading.tables import csv_records, parquet_records
 
@@ -22,8 +22,6 @@ NOT_JSON = "It is not valid JSON, or is cut off."
 _BATCH_BYTES = 64 * 1024
 _BATCH_ROWS = 500
 _ENVELOPES = ("requests", "data", "observations", "results", "rows", "records", "items", "logs")
-_ONE_LINE_OBJECT = re.compile(rb"\{.*\}\s*")
-_DOCUMENT = re.compile(rb"\s*(\{|\[\s*[{\]])")
 
 
 def read_batches(files: Sequence[LogFile], progress: Progress) -> Iterator[tuple[LogFile, Batch]]:
@@ -38,14 +36,11 @@ def read_batches(files: Sequence[LogFile], progress: Progress) -> Iterator[tuple
 def batches(file: LogFile) -> Iterator[Batch]:
     if file.is_parquet:
         return _batched(parquet_records(file))
-    head = [line for _, line in islice(chain.from_iterable(_lines(file)), 3)]
-    # The first line of a log may be broken, and one object on one line may be a whole page.
-    starts = [line.lstrip() for line in head[:1]] + head[1:]
-    if len(head) > 1 and head[0].strip() != b"[" and any(map(_ONE_LINE_OBJECT.fullmatch, starts)):
-        return _lines(file)
-    if _DOCUMENT.match(b"".join(head)):
-        return _document(file)
-    return _batched(csv_records(file))
+    if not is_json(file):
+        return _batched(csv_records(file))
+    # One object on one line may be a whole page.
+    has_lines = any(islice(chain.from_iterable(_lines(file)), 1, 2))
+    return _lines(file) if has_lines and is_by_line(file) else _document(file)
 
 
 def decoded(record: bytes) -> Any:

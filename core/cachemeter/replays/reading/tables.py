@@ -4,16 +4,17 @@ import csv
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import msgspec
 
 from cachemeter.common.errors import InputError, quoted
-from cachemeter.common.files import MIB
 from cachemeter.logs.loading.files import LogFile
+from cachemeter.logs.loading.readers import CsvReader
+from cachemeter.logs.loading.readers.shared import MAX_LINE_BYTES
+from cachemeter.logs.loading.samples import possible_tables
 
-_HEADER_LINES = 30
 _KNOWN_COLUMNS = {"timestamp", "model", "hash_ids", "prompt", "messages", "request", "body"}
 _JSON_CELL = re.compile(r'\[\s*[\d"{\]-]|\{\s*"')
 _COUNT_COLUMN = re.compile("tokens|length")
@@ -45,15 +46,16 @@ def parquet_records(file: LogFile) -> Iterator[tuple[int, bytes]]:
 
 
 def _csv_rows(file: LogFile) -> Iterator[tuple[int, dict[str, str]]]:
-    csv.field_size_limit(64 * MIB)
+    csv.field_size_limit(MAX_LINE_BYTES)
+    readers = (reader for reader, _ in possible_tables(file))
+    # A table of prompts alone has one column, and so no delimiter.
+    found = max((CsvReader(",", 1, ()), *readers), key=_known_columns)
+    skipped, mark = found.header_line - 1, found.delimiter
     with file.path.open(encoding="utf-8", errors="replace", newline="") as source:
-        head = [source.readline(MIB) for _ in range(_HEADER_LINES)]
-        headers = [(line, mark) for line in range(len(head)) for mark in ",;\t"]
-        skipped, mark = max(headers, key=lambda h: len(_KNOWN_COLUMNS & _names(head[h[0]], h[1])))
-        source.seek(0)
+        header = next(islice(source, skipped, None), "")
         # Otherwise a space that starts a cell is part of its prompt.
-        is_padded = f"{mark} " in head[skipped]
-        rows = csv.reader(islice(source, skipped, None), delimiter=mark, skipinitialspace=is_padded)
+        is_padded = f"{mark} " in header
+        rows = csv.reader(chain([header], source), delimiter=mark, skipinitialspace=is_padded)
         try:
             names = list(map(_name, next(rows, [])))
             line = skipped + rows.line_num + 1
@@ -65,8 +67,8 @@ def _csv_rows(file: LogFile) -> Iterator[tuple[int, dict[str, str]]]:
             raise InputError(f"{quoted(file.name, 200)} is not valid CSV.") from None
 
 
-def _names(line: str, mark: str) -> set[str]:
-    return set(map(_name, line.split(mark)))
+def _known_columns(reader: CsvReader) -> int:
+    return len(_KNOWN_COLUMNS.intersection(map(_name, reader.header)))
 
 
 def _name(title: str) -> str:
