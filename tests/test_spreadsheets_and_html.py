@@ -1,10 +1,10 @@
 import io
 import zipfile
 
-import altair as alt
 import pandas as pd
 
-from cachemeter.reports.html import Figures, Heading, Picture, html_report
+from cachemeter.reports.drawing import Drawing, rows_named
+from cachemeter.reports.html import Figures, Heading, html_report
 from cachemeter.reports.spreadsheets import csv_bytes, xlsx_bytes
 
 TABLE = pd.DataFrame(
@@ -26,8 +26,16 @@ def test_xlsx_holds_text_and_no_formula():
 def test_a_report_escapes_every_kind_of_block():
     tag = "<script>"
     table = pd.DataFrame({tag: [tag]})
-    chart = alt.Chart(pd.DataFrame({"x": [tag]})).mark_bar().encode(x="x:N")
+    bars = rows_named("bars").mark_bar().encode(x="x:N").to_dict()
     page = html_report(
-        tag, [tag, [tag], Heading(tag), Figures({tag: tag}), table, Picture(chart, tag)]
+        tag,
+        [
+            tag,
+            [tag],
+            Heading(tag),
+            Figures({tag: tag}),
+            table,
+            Drawing(bars, {"bars": [{"x": tag}]}, tag),
+        ],
     )
     assert (page.count(tag), page.count("&lt;script&gt;")) == (0, 10)

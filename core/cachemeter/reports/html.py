@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from html import escape
 
-import altair as alt
 import pandas as pd
 import vl_convert
 
 from cachemeter.common.formatting import UNKNOWN
+from cachemeter.reports.drawing import Drawing
 
 CHART_WIDTH = 720
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -42,13 +42,7 @@ class Figures:
     values: dict[str, str]
 
 
-@dataclass(frozen=True)
-class Picture:
-    chart: alt.TopLevelMixin
-    description: str
-
-
-Block = str | list[str] | Heading | Figures | Picture | pd.DataFrame
+Block = str | list[str] | Heading | Figures | Drawing | pd.DataFrame
 
 
 def html_report(title: str, blocks: Iterable[Block]) -> str:
@@ -78,10 +72,8 @@ def _render(block: Block) -> str:
         case Figures(values):
             pairs = (f"<dt>{escape(name)}</dt><dd>{escape(v)}</dd>" for name, v in values.items())
             return f"<dl>{''.join(f'<div>{pair}</div>' for pair in pairs)}</dl>"
-        case Picture(chart, description):
-            spec = chart.to_dict(validate=False)
-            if spec.get("width", "container") == "container":
-                spec["width"] = CHART_WIDTH
+        case Drawing(layout, datasets, description):
+            spec = layout | {"datasets": datasets, "width": CHART_WIDTH}
             svg = b64encode(
                 vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]).encode()
             ).decode()

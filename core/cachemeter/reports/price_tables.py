@@ -8,7 +8,11 @@ import pandas as pd
 
 from cachemeter.pricing.price_list import PriceRow
 from cachemeter.pricing.rates import Rates
-from cachemeter.reports.drawing import Drawing, rows_named
+from cachemeter.reports.drawing import (
+    Drawing,
+    layout,
+    rows_named,
+)
 from cachemeter.reports.theme import TOKEN_COLOURS
 
 _MARGIN = timedelta(days=45)
@@ -37,17 +41,18 @@ def history_chart(history: Sequence[tuple[date | None, Rates]]) -> Drawing:
         for name, rate in _by_class(rates).items()
         if rate is not None
     ]
-    return Drawing(_history_layout, "USD", {"steps": steps}, "The model's rates over time")
+    return Drawing(_history_layout(), {"steps": steps}, "The model's rates over time")
 
 
-def _history_layout(currency_code: str) -> alt.Chart:
+@layout
+def _history_layout() -> alt.Chart:
     colours = alt.Scale(domain=list(map(str, TOKEN_COLOURS)), range=list(TOKEN_COLOURS.values()))
     chart: alt.Chart = (
         rows_named("steps")
         .mark_line(interpolate="step-after")
         .encode(
             alt.X("day:T", title="Date (UTC)").scale(type="utc").axis(format="%b %Y", tickCount=5),
-            alt.Y("rate:Q", title=f"{currency_code} per million tokens"),
+            alt.Y("rate:Q", title="USD per million tokens"),
             alt.Color("tokens:N", title=None, scale=colours).legend(orient="bottom", columns=2),
             tooltip=[alt.Tooltip("tokens:N", title="Tokens"), alt.Tooltip("rate:Q", title="Rate")],
         )

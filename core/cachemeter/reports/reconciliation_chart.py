@@ -5,7 +5,14 @@ import altair as alt
 from cachemeter.common.formatting import money
 from cachemeter.logs.reconciliation.result import Reconciliation
 from cachemeter.reports import theme
-from cachemeter.reports.drawing import LEGEND, Drawing, rows_named, tooltips
+from cachemeter.reports.drawing import (
+    LEGEND,
+    Drawing,
+    as_listed,
+    layout,
+    rows_named,
+    tooltips,
+)
 
 _SIDES = {"Computed": theme.BLUE, "Billed": theme.ORANGE}
 _MOST_MODELS = 12
@@ -27,8 +34,8 @@ def sides_chart(found: Reconciliation) -> Drawing:
         for side, cost in zip(_SIDES, (line.computed, line.billed), strict=True)
         if cost is not None
     ]
-    layout = _by_day if lines and lines[0].day else _by_model
-    return Drawing(layout, found.currency, {"bars": bars}, found.headline())
+    lay_out = _by_day if lines and lines[0].day else _by_model
+    return Drawing(lay_out(found.currency), {"bars": bars}, found.headline())
 
 
 def _bars() -> alt.Chart:
@@ -45,6 +52,7 @@ def _bars() -> alt.Chart:
     return chart
 
 
+@layout
 def _by_day(currency: str) -> alt.Chart:
     days = alt.Axis(
         labelExpr="utcFormat(toDate(datum.value), '%-d %b')",
@@ -63,11 +71,13 @@ def _by_day(currency: str) -> alt.Chart:
     )
 
 
+@layout
 def _by_model(currency: str) -> alt.Chart:
+    axis = alt.Axis(title=None, labelLimit=260, maxExtent=280)
     return (
         _bars()
         .encode(
-            y=alt.Y("group:N", sort=None, axis=alt.Axis(title=None, labelLimit=260, maxExtent=280)),
+            y=alt.Y("group:N", axis=axis).scale(domain=as_listed("bars", "group")),
             yOffset=alt.YOffset("side:N", sort=list(_SIDES)),
             x=alt.X("cost:Q", title=f"Cost ({currency})", axis=alt.Axis(tickCount=6)),
         )

@@ -12,7 +12,15 @@ from cachemeter.replays.billing.bills import Bill
 from cachemeter.replays.points import GIB
 from cachemeter.replays.result import Replay
 from cachemeter.replays.traffic import MICROSECONDS
-from cachemeter.reports.drawing import LEGEND, Drawing, Layout, Rows, rows_named, tooltips
+from cachemeter.reports.drawing import (
+    LEGEND,
+    Drawing,
+    Rows,
+    as_listed,
+    layout,
+    rows_named,
+    tooltips,
+)
 from cachemeter.reports.replay_tables import capacity_text
 from cachemeter.reports.theme import GREEN, GREY, TOKEN_COLOURS
 
@@ -40,8 +48,8 @@ def lifetime_chart(replay: Replay, fixed: Replay | None = None) -> Drawing:
         for name, side in sides.items()
         for point in side.at_lifetimes(lifetimes)
     ]
-    layout = _fix_layout if fixed else _lifetime_layout
-    return _curve(layout, rows, fixed or replay, "Hit rate against the cache's lifetime")
+    description = "Hit rate against the cache's lifetime"
+    return Drawing(_lifetime_layout(bool(fixed)), _curve(rows, fixed or replay), description)
 
 
 def capacity_chart(replay: Replay) -> Drawing:
@@ -54,8 +62,8 @@ def capacity_chart(replay: Replay) -> Drawing:
         {"x": p.capacity_tokens * unit, "at": capacity_text(p), **_reading(p.hit_rate, AS_LOGGED)}
         for p in replay.at_capacities(sorted(sizes))
     ]
-    layout = _gib_layout if bytes_per_token else _tokens_layout
-    return _curve(layout, rows, replay, "Hit rate against the capacity of an LRU cache")
+    description = "Hit rate against the capacity of an LRU cache"
+    return Drawing(_capacity_layout(bool(bytes_per_token)), _curve(rows, replay), description)
 
 
 def bill_chart(bill: Bill) -> Drawing:
@@ -66,7 +74,7 @@ def bill_chart(bill: Bill) -> Drawing:
         if option.cost is not None
     ]
     datasets: dict[str, Rows] = {"parts": rows, "totals": totals}
-    return Drawing(_bill_layout, "USD", datasets, "Each option's bill, split by token class")
+    return Drawing(_bill_layout(), datasets, "Each option's bill, split by token class")
 
 
 def _bill_parts(bill: Bill) -> Iterator[Mapping[str, object]]:
@@ -99,40 +107,29 @@ def _reading(hit_rate: float | None, side: str) -> dict[str, object]:
     return {"hit_rate": hit_rate, "shown": percent(hit_rate), "side": side}
 
 
-def _curve(layout: Layout, rows: list[dict[str, Any]], top: Replay, description: str) -> Drawing:
+def _curve(rows: Rows, top: Replay) -> dict[str, Rows]:
     ceiling = [{"hit_rate": top.ceiling, "label": f"Unlimited: {percent(top.ceiling)}"}]
-    return Drawing(layout, "USD", {"curve": rows, "ceiling": ceiling}, description)
+    return {"curve": rows, "ceiling": ceiling}
 
 
-def _lifetime_layout(currency: str) -> alt.LayerChart:
-    return _curve_layout(_lifetime_axis(), "Lifetime", alt.value(GREEN))
-
-
-def _fix_layout(currency: str) -> alt.LayerChart:
-    scale = alt.Scale(domain=[AS_LOGGED, FIXED], range=[GREY, GREEN])
-    return _curve_layout(
-        _lifetime_axis(), "Lifetime", alt.Color("side:N", scale=scale, legend=LEGEND)
-    )
-
-
-def _tokens_layout(currency: str) -> alt.LayerChart:
-    axis = alt.Axis(title="LRU capacity (tokens)", format="~s", tickCount=4, grid=False)
-    return _curve_layout(axis, "Tokens", alt.value(GREEN))
-
-
-def _gib_layout(currency: str) -> alt.LayerChart:
-    axis = alt.Axis(title="LRU capacity (GiB)", format=",.6~r", tickCount=4, grid=False)
-    return _curve_layout(axis, "Tokens", alt.value(GREEN))
-
-
-def _lifetime_axis() -> alt.Axis:
+@layout
+def _lifetime_layout(has_fix: bool) -> alt.LayerChart:
     labels = ", ".join(f"'{seconds}': '{label}'" for seconds, label in _TICKS.items())
-    return alt.Axis(
+    axis = alt.Axis(
         title="Lifetime of an unused entry",
         values=list(_TICKS),
         labelExpr=f"{{{labels}}}[datum.value]",
         grid=False,
     )
+    sides = alt.Color("side:N", legend=LEGEND).scale(domain=[AS_LOGGED, FIXED], range=[GREY, GREEN])
+    return _curve_layout(axis, "Lifetime", sides if has_fix else alt.value(GREEN))
+
+
+@layout
+def _capacity_layout(in_gib: bool) -> alt.LayerChart:
+    unit, numbers = ("GiB", ",.6~r") if in_gib else ("tokens", "~s")
+    axis = alt.Axis(title=f"LRU capacity ({unit})", format=numbers, tickCount=4, grid=False)
+    return _curve_layout(axis, "Tokens", alt.value(GREEN))
 
 
 def _curve_layout(axis: alt.Axis, x_name: str, colour: Any) -> alt.LayerChart:
@@ -159,8 +156,13 @@ def _curve_layout(axis: alt.Axis, x_name: str, colour: Any) -> alt.LayerChart:
     return layers.properties(height=280)  # type: ignore[return-value]
 
 
-def _bill_layout(currency: str) -> alt.LayerChart:
-    y = alt.Y("option:N", sort=None, title=None, axis=alt.Axis(labelLimit=200))
+@layout
+def _bill_layout() -> alt.LayerChart:
+    y = (
+        alt.Y("option:N", title=None)
+        .scale(domain=as_listed("totals", "option"))
+        .axis(labelLimit=200)
+    )
     x = alt.X(
         "cost:Q", title="Bill for the log (US dollars)", axis=alt.Axis(format="$,.6~r", tickCount=5)
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from functools import cache
 from typing import Any
 
 import altair as alt
@@ -14,7 +13,15 @@ from cachemeter.estimates.currency import Currency
 from cachemeter.estimates.estimate import Estimate
 from cachemeter.estimates.ranking import Ranking
 from cachemeter.estimates.scenarios import Scenario, SideBySide
-from cachemeter.reports.drawing import LEGEND, Drawing, Layout, Rows, rows_named, tooltips
+from cachemeter.reports.drawing import (
+    LEGEND,
+    Drawing,
+    Rows,
+    as_listed,
+    layout,
+    rows_named,
+    tooltips,
+)
 from cachemeter.reports.estimate.tables import FEES, STORAGE, charges
 from cachemeter.reports.theme import BLUE, GREY, LOSS_COLOUR, PURPLE, SKY, TOKEN_COLOURS
 
@@ -66,7 +73,7 @@ def hit_rate_chart(scenario: Scenario) -> Drawing | None:
         ],
     }
     return Drawing(
-        _hit_rate_layout, currency.code, datasets, "Both monthly bills against the hit rate"
+        _hit_rate_layout(currency.code), datasets, "Both monthly bills against the hit rate"
     )
 
 
@@ -111,6 +118,7 @@ def _losing(
     return [(start, end) for start, end in spans if end > start]
 
 
+@layout
 def _hit_rate_layout(code: str) -> Any:
     x = alt.X(
         "hit_rate:Q",
@@ -130,7 +138,8 @@ def _hit_rate_layout(code: str) -> Any:
     losing = rows_named("losing").encode(x=alt.X("start:Q", title="Cache hit rate"))
     align = alt.expr("datum.across > 0.8 ? 'right' : datum.across < 0.12 ? 'left' : 'center'")
     even, now = rows_named("even").encode(x, y), rows_named("now").encode(x, y)
-    side = alt.Color("side:N", sort=None, scale=alt.Scale(range=[BLUE, GREY]), legend=LEGEND)
+    sides = alt.Scale(domain=as_listed("lines", "side"), range=[BLUE, GREY])
+    side = alt.Color("side:N", scale=sides, legend=LEGEND)
     readings = tooltips(at="Hit rate", bill="Bill", baseline="Baseline", saving="Saving")
     return alt.layer(
         losing.mark_rect(color=LOSS_COLOUR, opacity=0.12).encode(x2="end:Q"),
@@ -184,34 +193,26 @@ def _split(bars: Iterable[tuple[str, list[Bill]]], currency: Currency, descripti
         ]
     items = tuple(item for item in order if any(piece["item"] == item for piece in pieces))
     datasets = {"pieces": pieces, "totals": totals}
-    return Drawing(_split_layout(items, len(totals)), currency.code, datasets, description)
+    return Drawing(_split_layout(currency.code, items, len(totals)), datasets, description)
 
 
-@cache
-def _split_layout(items: tuple[str, ...], bars: int) -> Layout:
-    def layout(code: str) -> Any:
-        x = alt.X("cost:Q", title=f"{code} a month", axis=alt.Axis(tickCount=5))
-        y = alt.Y(
-            "bar:N",
-            sort=None,
-            title=None,
-            axis=alt.Axis(labelLimit=200),
-            scale=alt.Scale(paddingInner=0.25),
-        )
-        colours = alt.Scale(domain=items, range=[_CHARGE_COLOURS[item] for item in items])
-        return alt.layer(
-            rows_named("totals")
-            .mark_text(align="left", dx=6, color=GREY, fontSize=13, fontWeight="bold")
-            .encode(x, y, text="shown:N"),
-            rows_named("pieces")
-            .mark_bar()
-            .encode(
-                x,
-                y,
-                alt.Color("item:N", scale=colours, legend=LEGEND),
-                order="order:Q",
-                tooltip=tooltips(bar="Bill", item="Item", shown="A month"),
-            ),
-        ).properties(height=110 + 36 * bars)
-
-    return layout
+@layout
+def _split_layout(code: str, items: tuple[str, ...], bars: int) -> Any:
+    x = alt.X("cost:Q", title=f"{code} a month", axis=alt.Axis(tickCount=5))
+    names = alt.Scale(domain=as_listed("totals", "bar"), paddingInner=0.25)
+    y = alt.Y("bar:N", title=None, axis=alt.Axis(labelLimit=200), scale=names)
+    colours = alt.Scale(domain=items, range=[_CHARGE_COLOURS[item] for item in items])
+    return alt.layer(
+        rows_named("totals")
+        .mark_text(align="left", dx=6, color=GREY, fontSize=13, fontWeight="bold")
+        .encode(x, y, text="shown:N"),
+        rows_named("pieces")
+        .mark_bar()
+        .encode(
+            x,
+            y,
+            alt.Color("item:N", scale=colours, legend=LEGEND),
+            order="order:Q",
+            tooltip=tooltips(bar="Bill", item="Item", shown="A month"),
+        ),
+    ).properties(height=110 + 36 * bars)

@@ -10,7 +10,15 @@ from cachemeter.common.formatting import count, percent
 from cachemeter.estimates.forecast import Forecast
 from cachemeter.estimates.options import CacheOptions
 from cachemeter.estimates.sensitivity import SavingsGrid, Sensitivity
-from cachemeter.reports.drawing import LEGEND, Drawing, Rows, rows_named, tooltips
+from cachemeter.reports.drawing import (
+    LEGEND,
+    Drawing,
+    Rows,
+    as_listed,
+    layout,
+    rows_named,
+    tooltips,
+)
 from cachemeter.reports.estimate.tables import grid_row_names, hit_rate_name
 from cachemeter.reports.theme import BLUE, GREEN, GREY, LOSS_COLOUR, ORANGE, PURPLE
 
@@ -41,9 +49,10 @@ def options_chart(options: CacheOptions) -> Drawing:
         ]
     datasets: dict[str, Rows] = {"lines": lines, "now": [{"volume": float(now)}]}
     description = "The cost of 1,000 requests under each cache option, against traffic"
-    return Drawing(_options_layout, currency.code, datasets, description)
+    return Drawing(_options_layout(currency.code), datasets, description)
 
 
+@layout
 def _options_layout(code: str) -> Any:
     powers_of_ten = "abs(log(datum.value) / LN10 - round(log(datum.value) / LN10)) < 0.001"
     short = "replace(format(datum.value, datum.value < 1 ? '~g' : '~s'), 'G', 'B')"
@@ -54,11 +63,11 @@ def _options_layout(code: str) -> Any:
         scale=alt.Scale(type="log", nice=False),
         axis=alt.Axis(labelExpr=labels, labelOverlap=False, grid=False),
     )
-    colours = alt.Scale(range=[GREY, BLUE, ORANGE, PURPLE])
+    colours = alt.Scale(domain=as_listed("lines", "option"), range=[GREY, BLUE, ORANGE, PURPLE])
     lines = rows_named("lines").encode(
         x,
         alt.Y("cost:Q", title=f"{code} for 1,000 requests"),
-        alt.Color("option:N", sort=None, scale=colours, legend=LEGEND),
+        alt.Color("option:N", scale=colours, legend=LEGEND),
         tooltip=tooltips(option="Option", requests="Requests a month", shown="1,000 requests"),
     )
     now = rows_named("now").encode(x)
@@ -85,18 +94,21 @@ def tornado_chart(result: Sensitivity) -> Drawing:
         for direction, usd in (("lower", driver.low_usd), ("higher", driver.high_usd))
     ]
     description = "The monthly bill with each input lowered and raised, widest first"
-    return Drawing(_tornado_layout, currency.code, {"bars": bars}, description)
+    return Drawing(_tornado_layout(currency.code), {"bars": bars}, description)
 
 
+@layout
 def _tornado_layout(code: str) -> Any:
     title = f"{code} a month"
     bars = rows_named("bars")
+    inputs = alt.Scale(domain=as_listed("bars", "input"))
+    colours = alt.Scale(domain=as_listed("bars", "change"), range=[BLUE, ORANGE])
     return alt.layer(
         bars.mark_bar().encode(
             alt.X("cost:Q", title=title, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=6)),
             alt.X2("now:Q"),
-            alt.Y("input:N", sort=None, title=None, axis=alt.Axis(labelLimit=200)),
-            alt.Color("change:N", sort=None, scale=alt.Scale(range=[BLUE, ORANGE]), legend=LEGEND),
+            alt.Y("input:N", scale=inputs, title=None, axis=alt.Axis(labelLimit=200)),
+            alt.Color("change:N", scale=colours, legend=LEGEND),
             tooltip=tooltips(input="Input", change="Change", shown="Bill"),
         ),
         bars.mark_rule(color=GREY).encode(alt.X("mean(now):Q", title=title)),
@@ -130,9 +142,11 @@ def heat_map(grid: SavingsGrid) -> Drawing:
         for order, (name, point) in enumerate(points)
         if point
     ]
-    layout = _volume_map_layout if grid.by == "volume" else _price_map_layout
+    axis_name = "Requests a month" if grid.by == "volume" else "Change in price"
     description = f"Monthly savings by hit rate and {grid.by}, with the break-even line"
-    return Drawing(layout, currency.code, {"cells": cells, "even": even}, description)
+    return Drawing(
+        _map_layout(currency.code, axis_name), {"cells": cells, "even": even}, description
+    )
 
 
 def _short(amount: Decimal) -> str:
@@ -143,18 +157,11 @@ def _short(amount: Decimal) -> str:
     return f"{value / size:.3g}{unit}"
 
 
-def _volume_map_layout(code: str) -> Any:
-    return _map_layout(code, "Requests a month")
-
-
-def _price_map_layout(code: str) -> Any:
-    return _map_layout(code, "Change in price")
-
-
+@layout
 def _map_layout(code: str, axis_name: str) -> Any:
     axis = alt.Axis(labelAngle=0, labelOverlap=True)
-    x = alt.X("at:N", sort=None, title="Cache hit rate", axis=axis)
-    y = alt.Y("row:N", sort=None, title=axis_name, scale=alt.Scale(type="band"))
+    x = alt.X("at:N", title="Cache hit rate", axis=axis).scale(domain=as_listed("cells", "at"))
+    y = alt.Y("row:N", title=axis_name).scale(type="band", domain=as_listed("cells", "row"))
     shades = alt.Scale(domain=[-1, 0, 1], range=_LOSS_TO_SAVING, interpolate="rgb")
     cells = rows_named("cells").encode(
         x, y, tooltip=tooltips(row=axis_name, at="Hit rate", shown=f"Saving a month ({code})")
@@ -199,19 +206,15 @@ def forecast_chart(forecast: Forecast) -> Drawing:
         "payback": [months[payback - 1]] if payback else [],
     }
     description = "The bill month by month, beside the baseline and the budget"
-    layout = _forecast_layout if budget is None else _budget_layout
-    return Drawing(layout, currency.code, datasets, description)
+    return Drawing(_forecast_layout(currency.code, budget is not None), datasets, description)
 
 
-def _budget_layout(code: str) -> Any:
-    return _forecast_layout(code, has_budget=True)
-
-
-def _forecast_layout(code: str, has_budget: bool = False) -> Any:
+@layout
+def _forecast_layout(code: str, has_budget: bool) -> Any:
     title = f"{code} a month"
     x = alt.X(
         "month:N",
-        sort=None,
+        scale=alt.Scale(domain=as_listed("months", "month")),
         title=None,
         axis=alt.Axis(labelAngle=0, labelOverlap=True, labelSeparation=8),
     )

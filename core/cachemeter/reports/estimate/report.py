@@ -9,9 +9,8 @@ from cachemeter.estimates.fields import LABELS, labelled, typed_inputs
 from cachemeter.estimates.scenarios import Scenario
 from cachemeter.estimates.sensitivity import savings_grid, sensitivity
 from cachemeter.estimates.study import Study
-from cachemeter.reports.drawing import Drawing
 from cachemeter.reports.estimate import bill_charts, decision_charts, tables
-from cachemeter.reports.html import Block, Figures, Heading, Picture, html_report
+from cachemeter.reports.html import Block, Figures, Heading, html_report
 
 
 def study_report(study: Study) -> str:
@@ -26,12 +25,13 @@ def _blocks(study: Study) -> Iterator[Block]:
     if estimate := study.estimate:
         yield f"{estimate.verdict} {estimate.break_even_verdict}"
         yield Figures(tables.headline_figures(estimate))
-        yield from _picture(bill_charts.hit_rate_chart(Scenario.of(estimate)))
+        if curve := bill_charts.hit_rate_chart(Scenario.of(estimate)):
+            yield curve
         yield from (estimate.price_source, *estimate.warnings)
         yield Heading("Inputs")
         yield _inputs([{"Input": name, "Value": v} for name, v in _typed(estimate).items()])
         yield Heading("The two bills")
-        yield from _picture(bill_charts.bills_chart(estimate))
+        yield bill_charts.bills_chart(estimate)
         yield _frame(tables.bills_table(estimate))
     yield from _comparisons(study)
     yield from _outlook(study)
@@ -43,17 +43,17 @@ def _blocks(study: Study) -> Iterator[Block]:
 def _comparisons(study: Study) -> Iterator[Block]:
     if options := study.options:
         yield from (Heading("Cache options"), options.verdict)
-        yield from _picture(decision_charts.options_chart(options))
+        yield decision_charts.options_chart(options)
         yield _frame(tables.options_table(options))
         yield [*map(labelled, options.remarks)]
     if ranking := study.ranking:
         yield from (Heading("Models"), ranking.verdict)
-        yield from _picture(bill_charts.ranking_chart(ranking))
+        yield bill_charts.ranking_chart(ranking)
         yield _frame(tables.ranking_table(ranking))
         yield [*map(labelled, ranking.remarks)]
     if side_by_side := study.scenarios:
         yield from (Heading("Scenarios"), side_by_side.verdict)
-        yield from _picture(bill_charts.scenarios_chart(side_by_side))
+        yield bill_charts.scenarios_chart(side_by_side)
         yield _frame(tables.scenarios_table(side_by_side))
         yield side_by_side.remarks
         yield _inputs(
@@ -71,13 +71,13 @@ def _outlook(study: Study) -> Iterator[Block]:
     moved = sensitivity(subject)
     yield from (Heading(f"What moves the bill{of}"), moved.verdict)
     if moved.drivers:
-        yield from _picture(decision_charts.tornado_chart(moved))
+        yield decision_charts.tornado_chart(moved)
     if subject.cacheable_share and subject.curve:
         yield f"Saving a month in {subject.currency.code}. The line is break-even."
-        yield from _picture(decision_charts.heat_map(savings_grid(subject)))
+        yield decision_charts.heat_map(savings_grid(subject))
     yield from (Heading(f"Forecast{of}"), " ".join([forecast.verdict, *forecast.findings]))
     yield [f"{LABELS[p]}: {v}" for p, v in typed_inputs(forecast.request, "forecast.").items()]
-    yield from _picture(decision_charts.forecast_chart(forecast))
+    yield decision_charts.forecast_chart(forecast)
     yield _frame(tables.forecast_table(forecast))
 
 
@@ -88,8 +88,3 @@ def _typed(workload: Estimate) -> dict[str, object]:
 
 def _inputs(rows: list[dict[str, object]]) -> pd.DataFrame:
     return pd.DataFrame(rows, dtype=object).fillna("")
-
-
-def _picture(drawing: Drawing | None) -> Iterator[Picture]:
-    if drawing:
-        yield Picture(drawing.chart(), drawing.description)

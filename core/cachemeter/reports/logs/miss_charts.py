@@ -13,10 +13,17 @@ from cachemeter.logs.queries.series import Series
 from cachemeter.logs.reprice import Repricing
 from cachemeter.pricing.rates import TokenClass
 from cachemeter.reports import theme
-from cachemeter.reports.drawing import LEGEND, Drawing, rows_named, tooltips
-from cachemeter.reports.logs.charts import milliseconds, time_axis
+from cachemeter.reports.drawing import (
+    LEGEND,
+    Drawing,
+    as_listed,
+    layout,
+    rows_named,
+    tooltips,
+)
 from cachemeter.reports.logs.miss_tables import wall_clock
 from cachemeter.reports.logs.tables import bucket_label
+from cachemeter.reports.logs.time_chart import milliseconds, time_axis
 
 # In the order that they lie in a prompt.
 _CLASSES = {
@@ -57,9 +64,10 @@ def trend_chart(series: Series, finding: Finding) -> Drawing:
     before = finding.figures["hit_rate_before"]
     level = [{"rate": before, "label": f"Earlier rate: {percent(before, 0)}"}]
     datasets: dict[str, Any] = {"points": points, "drop": drop, "level": level}
-    return Drawing(_trend_layout, series.window.zone.key, datasets, f"Hit rate. {finding.title}")
+    return Drawing(_trend_layout(series.window.zone.key), datasets, f"Hit rate. {finding.title}")
 
 
+@layout
 def _trend_layout(zone: str) -> alt.LayerChart:
     x = partial(time_axis, title=f"Time ({zone})")
     y = alt.Y("rate:Q", title="Cache hit rate").scale(domain=[0, 1]).axis(format="%", tickCount=5)
@@ -97,7 +105,7 @@ def timeline_chart(turns: list[dict[str, Any]], zone: ZoneInfo) -> Drawing:
             misses.append(facts | {"top": bottom})
     datasets: dict[str, Any] = {"bars": bars, "misses": misses, "pauses": _pauses(turns)}
     description = f"Tokens read and written at each of {len(turns)} turns, {len(misses)} missed."
-    return Drawing(_timeline_layout, "", datasets, description)
+    return Drawing(_timeline_layout(), datasets, description)
 
 
 def _turn_facts(turn: dict[str, Any], zone: ZoneInfo) -> dict[str, Any]:
@@ -127,7 +135,8 @@ def _pauses(turns: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return pauses
 
 
-def _timeline_layout(_: str) -> alt.LayerChart:
+@layout
+def _timeline_layout() -> alt.LayerChart:
     def x(field: str) -> alt.X:
         scale = alt.Scale(nice=False, zero=False)
         axis = alt.Axis(tickMinStep=1, format="d", grid=False)
@@ -174,18 +183,19 @@ def reprice_chart(repricing: Repricing) -> Drawing:
         for line in repricing.lines[:_MOST_MODELS]
         for side, usd in zip(_SIDES, (line.before_usd, line.after_usd), strict=True)
     ]
-    return Drawing(_reprice_layout, "USD", {"bars": bars}, repricing.headline())
+    return Drawing(_reprice_layout(), {"bars": bars}, repricing.headline())
 
 
-def _reprice_layout(currency: str) -> alt.Chart:
+@layout
+def _reprice_layout() -> alt.Chart:
     colours = alt.Scale(domain=list(_SIDES), range=list(_SIDES.values()))
     axis = alt.Axis(title=None, labelLimit=260, maxExtent=280, labelOverlap=False)
     chart: alt.Chart = (
         rows_named("bars")
         .mark_bar()
         .encode(
-            x=alt.X("usd:Q", title=f"Cost ({currency})", axis=alt.Axis(tickCount=6)),
-            y=alt.Y("model:N", sort=None, axis=axis),
+            x=alt.X("usd:Q", title="Cost (USD)", axis=alt.Axis(tickCount=6)),
+            y=alt.Y("model:N", axis=axis).scale(domain=as_listed("bars", "model")),
             yOffset=alt.YOffset("side:N", sort=list(_SIDES)),
             color=alt.Color("side:N", scale=colours, legend=LEGEND),
             tooltip=tooltips(model="Model in the log", side="Bill", shown="Cost"),

@@ -11,10 +11,12 @@ from cachemeter.logs.queries.dimensions import Member
 from cachemeter.logs.queries.drill import brushed, rows_behind
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.series import Series, breakdown, timeseries
-from cachemeter.reports.logs import charts
-from cachemeter.reports.logs.charts import BRUSH, CLICK, COLOURED_GROUPS
+from cachemeter.reports.drawing import Drawing
+from cachemeter.reports.logs.chart_parts import CLICK, COLOURED_GROUPS
+from cachemeter.reports.logs.group_charts import breakdown_chart
+from cachemeter.reports.logs.time_chart import BRUSH, series_chart, wall_time
+from cachemeter.ui.charts import show_chart
 from cachemeter.ui.display import captions, plain
-from cachemeter.ui.logs.parts import Spec, draw, spec_of
 from cachemeter.ui.logs.state import narrow, remembered, weakly
 
 _MOST_BUCKETS = 750
@@ -52,48 +54,36 @@ def bars_for(selection: Selection, plot: Plot) -> Series:
 def over_time(selection: Selection, plot: Plot) -> None:
     """With two dimensions, one chart for each group of the second."""
     series = series_for(selection, plot)
-    for position, (within, spec) in enumerate(remembered(_time_specs, selection, plot)):
+    panels: list[Member | None] = [*series.ranked(1)] if len(plot.by) > 1 else [None]
+    height = plot.height if len(panels) == 1 else 290
+    for position, within in enumerate(panels if series.points else ()):
         if within:
             st.caption(plain(f"{series.dimensions[1].label}: {within.label}"))
-        description = f"{series.metric.label} over time"
-        _draw(spec, description, f"time_{position}", series, selection, [BRUSH, CLICK])
+        chart = series_chart(series, within, height, brushable=True)
+        _show(chart, f"time_{position}", series, selection, [BRUSH, CLICK])
     captions(series.notes)
 
 
 def by_group(selection: Selection, plot: Plot) -> None:
     series = bars_for(selection, plot)
-    spec = remembered(_bar_spec, selection, plot)
-    _draw(spec, f"{series.metric.label} by group", "groups", series, selection, [CLICK])
-
-
-def _time_specs(selection: Selection, plot: Plot) -> list[tuple[Member | None, Spec]]:
-    series = series_for(selection, plot)
-    panels: list[Member | None] = [*series.ranked(1)] if len(plot.by) > 1 else [None]
-    height = plot.height if len(panels) == 1 else 290
-    drawn = (charts.series_chart(series, within, height) for within in panels)
-    specs = (spec_of(charts.brushable(chart)) for chart in drawn)
-    return list(zip(panels, specs, strict=True)) if series.points else []
-
-
-def _bar_spec(selection: Selection, plot: Plot) -> Spec:
     colours = series_for(selection, plot).ranked(0) if selection.profile.extent else []
-    return spec_of(charts.breakdown_chart(bars_for(selection, plot), colours))
+    _show(breakdown_chart(series, colours), "groups", series, selection, [CLICK])
 
 
-def _draw(
-    spec: Spec, description: str, name: str, series: Series, selection: Selection, modes: list[str]
+def _show(
+    chart: Drawing, name: str, series: Series, selection: Selection, modes: list[str]
 ) -> None:
     # A new key after each gesture, so that the chart starts with nothing selected.
     key = f"logs_chart_{name}_{st.session_state.get('logs_gestures', 0)}"
     callback = partial(_follow_gesture, key, series, weakly(selection))
-    draw(spec, description, key=key, on_select=callback, selection_mode=modes)
+    show_chart(chart, key=key, on_select=callback, selection_mode=modes)
 
 
 def _follow_gesture(key: str, series: Series, fetch: Callable[[], Selection]) -> None:
     selection = fetch()
     chosen: dict[str, Any] = st.session_state[key]["selection"]
     if span := (chosen.get(BRUSH) or {}).get("start"):
-        filters = brushed(selection, series, *map(charts.wall_time, sorted(span)))
+        filters = brushed(selection, series, *map(wall_time, sorted(span)))
     elif clicked := chosen.get(CLICK):
         filters = rows_behind(selection, series, series.points[clicked[0]["index"]])
     else:

@@ -32,8 +32,7 @@ def show_conversations(selection: Selection) -> None:
     if thread is None:
         st.info("No request in this selection has a conversation id.", icon=":material/info:")
         return
-    drawing = timeline_chart(thread.rows, selection.window.zone)
-    show_chart(drawing)
+    show_chart(timeline_chart(thread.rows, selection.window.zone))
     whole = remembered(timeline, selection, conversation or "")
     cut = f" These are the first {len(whole.rows):,} of {whole.total:,} requests."
     st.caption(

@@ -15,18 +15,11 @@ from cachemeter.logs.queries.latency import (
 from cachemeter.logs.queries.reliability import reliability
 from cachemeter.logs.queries.request_log import count_rows
 from cachemeter.logs.queries.selection import Selection
-from cachemeter.reports.logs.charts import latency_chart
+from cachemeter.reports.logs.group_charts import latency_chart
 from cachemeter.reports.logs.tables import attempt_table, error_table, latency_table
+from cachemeter.ui.charts import show_chart
 from cachemeter.ui.display import answer, captions
-from cachemeter.ui.logs.parts import (
-    Spec,
-    draw,
-    heading,
-    needs,
-    nothing_matches,
-    show_table,
-    spec_of,
-)
+from cachemeter.ui.logs.parts import heading, needs, nothing_matches, show_table
 from cachemeter.ui.logs.state import narrow, remembered
 
 _NEEDED = {"completion_ms": "total_ms", "ttft_ms": "ttft_ms", "tokens_per_sec": "total_ms"}
@@ -46,10 +39,10 @@ def show_latency(selection: Selection) -> None:
     if not overall.groups:
         return
     found = remembered(latency, selection, by, fewest, (measure,))
-    if spec := remembered(_spec, selection, by, fewest, measure):
-        draw(spec, "The p50, p95 and p99 of the largest groups")
+    if chart := latency_chart(found, measure):
+        show_chart(chart)
     captions([found.method])
-    with st.expander("Every group", expanded=spec is None):
+    with st.expander("Every group", expanded=chart is None):
         show_table(latency_table(found, measure), "latency")
     _cache_effect(selection, fewest)
 
@@ -107,11 +100,6 @@ def _controls(selection: Selection) -> tuple[str, tuple[str, ...], int]:
             width=160,
         )
     return measure, tuple(by), fewest
-
-
-def _spec(selection: Selection, by: tuple[str, ...], fewest: int, measure: str) -> Spec | None:
-    chart = latency_chart(remembered(latency, selection, by, fewest, (measure,)), measure)
-    return None if chart is None else spec_of(chart)
 
 
 def _cache_effect(selection: Selection, fewest: int) -> None:

@@ -11,7 +11,7 @@ from cachemeter.logs.queries.overview import Figure, Overview, overview
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.summary import summarise
 from cachemeter.logs.queries.workload import workloads
-from cachemeter.reports.logs.charts import spend_change_chart
+from cachemeter.reports.logs.group_charts import spend_change_chart
 from cachemeter.reports.logs.tables import summary_table
 from cachemeter.ui.charts import show_chart
 from cachemeter.ui.display import answer, captions, errors_shown, plain

@@ -1,9 +1,7 @@
 """Small pieces that the Logs page's views share."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
 
-import altair as alt
 import streamlit as st
 
 from cachemeter.logs.queries.selection import Selection
@@ -14,7 +12,6 @@ from cachemeter.ui.downloads import table_downloads
 from cachemeter.ui.logs.state import VIEW
 
 View = Callable[[Selection], None]
-Spec = dict[str, Any]
 MOST_TABLE_ROWS = 500
 
 
@@ -45,14 +42,6 @@ def nothing_matches() -> None:
 
 def heading(text: str) -> None:
     st.markdown(f"**{plain(text)}**")
-
-
-def spec_of(chart: alt.TopLevelMixin) -> Spec:
-    return chart.to_dict(validate=False)
-
-
-def draw(spec: Spec, description: str, **options: Any) -> None:
-    st.vega_lite_chart(spec=spec, width="stretch", alt=description, **options)
 
 
 def show_table(table: Table, name: str) -> None:

@@ -53,8 +53,7 @@ def show(selection: Selection) -> None:
                 for name, amount, why in cause_lines(found)
             )
         )
-    drawing = sides_chart(found)
-    show_chart(drawing)
+    show_chart(sides_chart(found))
     by = st.segmented_control(
         "Rows",
         list(_GROUPINGS),

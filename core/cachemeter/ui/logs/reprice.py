@@ -48,8 +48,7 @@ def show(selection: Selection) -> None:
     repricing = remembered(reprice, selection, model, card)
     answer(repricing.headline())
     if repricing.lines:
-        drawing = reprice_chart(repricing)
-        show_chart(drawing)
+        show_chart(reprice_chart(repricing))
         show_table(reprice_table(repricing), "repriced")
     captions(repricing.notes)
 
