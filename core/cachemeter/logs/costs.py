@@ -38,15 +38,23 @@ _UNIT_COST = """
         ELSE unit.value * coalesce(per_unit[unit.key], per_unit[replace(unit.key, 'input_', '')])
     END
 """
+_UNIT_COSTS = f"""
+    list_transform(map_entries(units), lambda unit: {_UNIT_COST}) AS unit_costs,
+    list_sum(unit_costs) AS units_usd,
+    map_keys(units)[list_position(unit_costs, NULL)] AS unknown_unit
+"""
+COST_SOURCE = """CASE
+    WHEN reported_cost IS NOT NULL THEN 'reported'
+    WHEN catalogue_cost_usd IS NOT NULL THEN 'catalogue'
+END"""
 
 
 def priced(rows: str, bands: str, *, with_units: bool = True) -> str:
     """SQL for `rows`, which have the request table's columns, with those of pricing made afresh."""
-    unit_costs = f"list_transform(map_entries(units), lambda unit: {_UNIT_COST})"
     return f"""
         WITH joined AS (
             SELECT r.* EXCLUDE ({", ".join(PRICED_COLUMNS)}),
-                b.priced_as, b.per_request, b.per_reasoning_token,
+                b.band, b.priced_as, b.per_request, b.per_reasoning_token,
                 {"b.per_unit," if with_units else ""}
                 b.input AS input_rate,
                 b.cache_read AS cache_read_rate,
@@ -64,7 +72,7 @@ def priced(rows: str, bands: str, *, with_units: bool = True) -> str:
                 AND {_SIZE} BETWEEN b.min_input AND b.max_input
         ), measured AS (
             SELECT *,
-                {unit_costs if with_units else "NULL::DOUBLE[]"} AS unit_costs,
+                {_UNIT_COSTS if with_units else "NULL::DOUBLE AS units_usd, NULL AS unknown_unit"},
                 usage_fault IS NULL AND NOT succeeded AND units IS NULL
                     AND coalesce(total_tokens, 0) = 0 AS used_nothing,
                 -- Speech and documents may be sold by the second or the page alone.
@@ -78,9 +86,9 @@ def priced(rows: str, bands: str, *, with_units: bool = True) -> str:
                     THEN 'It names no model.'
                 WHEN priced_as IS NULL THEN 'The model is in no price list.'
                 WHEN hour_unknown THEN 'The price depends on the hour, which the row does not give.'
-                WHEN len(unit_costs) > list_count(unit_costs) THEN 'No rate or no quantity for '
-                    || map_keys(units)[list_position(unit_costs, NULL)] || '.'
-                WHEN by_unit AND list_sum(unit_costs) > 0 THEN NULL
+                WHEN unknown_unit IS NOT NULL
+                    THEN 'No rate or no quantity for ' || unknown_unit || '.'
+                WHEN by_unit AND units_usd > 0 THEN NULL
                 WHEN input_rate IS NULL AND service_tier <> 'standard'
                     THEN 'No rate for the ' || service_tier || ' service tier.'
                 WHEN input_rate IS NULL THEN 'No rate for input tokens.'
@@ -108,7 +116,7 @@ def priced(rows: str, bands: str, *, with_units: bool = True) -> str:
                 ) / 1e6
                 + coalesce(reasoning_tokens * (per_reasoning_token - output_rate / 1e6), 0)
                 + coalesce(requests * per_request, 0)
-                + coalesce(list_sum(unit_costs), 0)
+                + coalesce(units_usd, 0)
             END AS catalogue_cost_usd
             FROM judged
         )
@@ -123,10 +131,7 @@ def priced(rows: str, bands: str, *, with_units: bool = True) -> str:
             ) AS conservative_cost_usd
         ),
             coalesce(reported_cost, catalogue_cost_usd) AS cost,
-            CASE
-                WHEN reported_cost IS NOT NULL THEN 'reported'
-                WHEN catalogue_cost_usd IS NOT NULL THEN 'catalogue'
-            END AS cost_source
+            {COST_SOURCE} AS cost_source
         FROM costed
     """
 

@@ -24,6 +24,7 @@ _BAND = {
     **dict.fromkeys(("from_minute", "until_minute", "min_input", "max_input"), "BIGINT"),
     **dict.fromkeys(("input", "output", "cache_read", "cache_write", "cache_write_long"), "DOUBLE"),
     **dict.fromkeys(("per_request", "per_reasoning_token"), "DOUBLE"),
+    "band": "INTEGER",
     "is_users_own": "BOOLEAN",
     "per_unit": "MAP(VARCHAR, DOUBLE)",
 }
@@ -71,19 +72,19 @@ def make_bands(
     """Make `table`, in which each of `rows` has exactly one band."""
     keys = runner.rows(f"SELECT DISTINCT {', '.join(KEYS)} FROM ({rows})", parameters)
     models = {names: matcher.find(*names) for names in {key[:3] for key in keys}}
-    records = []
+    records: list[dict[str, object]] = []
     for key in keys:
         model, tier, region = models[key[:3]], key[3], key[4]
         service = Service(tier or "standard", us_only=(region or "").lower() == "us")
         bands = model.bands(service) if model else [_ANY_TIME_OR_SIZE]
         named = dict(zip(KEYS, key, strict=True)) | {"priced_as": model and model.id}
         named["is_users_own"] = bool(matcher.alias(*key[:2]) or (model and model.card_lines))
-        records += [named | _record(band) for band in bands]
+        records += [named | _record(b) | {"band": n} for n, b in enumerate(bands, len(records))]
     runner.run(f"""
         CREATE OR REPLACE TABLE {table} AS
-        SELECT band.* FROM unnest(from_json(
+        SELECT record.* FROM unnest(from_json(
             {literal(json.dumps(records, default=_plain))}, {literal(json.dumps([_BAND]))}
-        )) AS bands(band)
+        )) AS bands(record)
     """)
 
 

@@ -1,5 +1,6 @@
 """Users' names and values as SQL text, for the places where DuckDB takes no parameter."""
 
+import json
 from collections.abc import Iterable, Mapping
 
 
@@ -17,6 +18,12 @@ def literal(value: object) -> str:
 
 def literals(values: Iterable[object]) -> str:
     return f"[{', '.join(map(literal, values))}]"
+
+
+def looked_up(texts: Iterable[str | None], place: str) -> str:
+    """The text at a place, counted from 0. A long list parses sooner as JSON than as SQL."""
+    listed = literal(json.dumps(list(texts), ensure_ascii=False))
+    return f"""from_json({listed}, '["VARCHAR"]')[{place} + 1]"""
 
 
 def struct(fields: Mapping[str, str]) -> str:

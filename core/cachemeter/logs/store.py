@@ -45,6 +45,8 @@ class LogStore:
                 "autoload_known_extensions": False,
                 "python_enable_replacements": False,
                 "temp_directory": str(self.folder / "spill"),
+                # Otherwise each thread holds on to 128 MiB that it has finished with.
+                "allocator_flush_threshold": "16MiB",
             }
         )
         if memory_limit:

@@ -115,14 +115,12 @@ def accounted(excludes_cache: str, kind: str) -> str:
                     uncached_tokens + {_CACHED},
                     prompt_tokens + if({excludes_cache}, {_CACHED}, 0)
                 ) AS all_input,
-                coalesce(
-                    succeeded,
-                    coalesce(status BETWEEN 200 AND 399, true) AND (
-                        termination_reason IS NULL
-                        OR termination_reason = 'success'
-                        OR lower(termination_reason) IN {literals(_GOOD_ENDINGS)}
-                    )
-                ) AS ended_well
+                CASE
+                    WHEN succeeded IS NOT NULL THEN succeeded
+                    WHEN status NOT BETWEEN 200 AND 399 THEN false
+                    WHEN termination_reason IS NULL OR termination_reason = 'success' THEN true
+                    ELSE lower(termination_reason) IN {literals(_GOOD_ENDINGS)}
+                END AS ended_well
             FROM kept WHERE kind = '{kind}'
         ), checked AS (
             SELECT *,
@@ -150,8 +148,9 @@ def accounted(excludes_cache: str, kind: str) -> str:
                 WHEN overcounted THEN 'Its cache counts exceed its input.'
             END AS usage_fault,
             CASE
-                WHEN coalesce(lower(service_tier), '') IN ('', 'default', 'auto', 'on_demand')
-                THEN 'standard' ELSE lower(service_tier)
+                WHEN service_tier IS NULL OR service_tier = 'standard' THEN 'standard'
+                WHEN lower(service_tier) IN ['', 'default', 'auto', 'on_demand'] THEN 'standard'
+                ELSE lower(service_tier)
             END AS service_tier
         )
         FROM checked

@@ -1,6 +1,5 @@
 """One load, from the files that were found to a full store."""
 
-import json
 from collections import defaultdict
 
 from cachemeter.common.errors import InputError, quoted
@@ -18,7 +17,7 @@ from cachemeter.logs.loading.runner import Runner
 from cachemeter.logs.loading.staging import Origin, Stager
 from cachemeter.logs.loading.total_rows import pass_over_totals
 from cachemeter.logs.rate_bands import Matcher
-from cachemeter.logs.sql import literal
+from cachemeter.logs.sql import literal, looked_up
 from cachemeter.logs.store import LogStore
 from cachemeter.logs.table import BILLED_TYPES, DETAIL_COLUMNS
 
@@ -81,16 +80,15 @@ def fill(
     kind = _set_bills_apart(runner, implied["file"], report) if "kind" in given else "request"
     rows = accounting.accounted(excludes_cache, kind)
     publishing.publish(runner, rows, given, matcher, implied)
-    overlaps.count_once(runner, given, options.overlap, report)
+    overlaps.count_once(runner, given, implied["file"], options.overlap, report)
     publishing.report_prices(runner, report, given)
 
 
 def _implied_columns(origins: list[Origin], given: set[str]) -> dict[str, str]:
     """SQL for the columns that are the same throughout a file, and so need not be stored."""
     formats = {origin.format.name for origin in origins}
-    names = literal(json.dumps([origin.file.name for origin in origins], ensure_ascii=False))
     known = {
-        "file": f"""from_json({names}, '["VARCHAR"]')[file_id + 1]""",
+        "file": looked_up((origin.file.name for origin in origins), "file_id"),
         "format": len(formats) == 1 and "format" not in given and literal(min(formats)),
         "service_tier": "service_tier" not in given and "'standard'",
         "requests": given.isdisjoint({"requests", "bucket_seconds"}) and "1::BIGINT",

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 
 from cachemeter.common.formatting import counted
-from cachemeter.logs.costs import SAME_KEYS, attempt_rows, priced, with_priced_attempts
+from cachemeter.logs.costs import COST_SOURCE, SAME_KEYS, attempt_rows, priced, with_priced_attempts
 from cachemeter.logs.loading.accounting import LACKS_USAGE, NO_USAGE
 from cachemeter.logs.loading.report import LoadReport, ModelMatch, Unpriced
 from cachemeter.logs.loading.runner import Runner
-from cachemeter.logs.rate_bands import Matcher, make_bands
-from cachemeter.logs.sql import identifier, select_list
+from cachemeter.logs.rate_bands import KEYS, Matcher, make_bands
+from cachemeter.logs.sql import identifier, looked_up, select_list
 from cachemeter.logs.table import PRICED_COLUMNS, TYPES
 
 # Accounting fills these whatever the format gives.
@@ -38,8 +38,16 @@ def publish(
     stored = {*given, *_ALWAYS, *PRICED_COLUMNS}.difference(implied)
     if "max_output_tokens" in given:
         stored.add("conservative_cost_usd")
+    places = "file_id"
+    if "cost_source" not in given:
+        # Text takes five times as long to store as a number does.
+        names = [name for name in (*KEYS, "priced_as") if name in stored]
+        bands = runner.rows(f"SELECT {', '.join(names)} FROM rate_bands ORDER BY band")
+        implied = implied | {"cost_source": COST_SOURCE}
+        implied |= {name: looked_up([b[n] for b in bands], "band") for n, name in enumerate(names)}
+        stored, places = stored.difference(implied), "file_id, band"
     values = {name: f"{identifier(name)}::{TYPES[name]}" for name in TYPES if name in stored}
-    selects = (f"SELECT file_id, {select_list(values)} FROM ({source})" for source in sources)
+    selects = (f"SELECT {places}, {select_list(values)} FROM ({source})" for source in sources)
     runner.run(f"CREATE TABLE loaded AS {' UNION ALL '.join(selects)}")
     show_as_requests(runner, "loaded", {name: identifier(name) for name in values} | implied)
 
