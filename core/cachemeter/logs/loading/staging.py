@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,7 +18,7 @@ from cachemeter.logs.loading.encodings import as_utf8
 from cachemeter.logs.loading.files import LogFile
 from cachemeter.logs.loading.options import LoadOptions
 from cachemeter.logs.loading.readers import CsvReader, JsonReader, Reader
-from cachemeter.logs.loading.readers.json_files import BROKEN, FEW_FILES, copy_before_cut
+from cachemeter.logs.loading.readers.json_files import BROKEN, bundle, copy_before_cut
 from cachemeter.logs.loading.readers.shared import ending
 from cachemeter.logs.loading.report import SkippedFile
 from cachemeter.logs.loading.runner import OutOfRoomError, Runner
@@ -27,7 +28,10 @@ from cachemeter.logs.sql import identifier, literal, select_list
 
 # What DuckDB raises for what a file holds, as against a mistake in a query.
 _BAD_DATA = (duckdb.InvalidInputException, duckdb.DataError, duckdb.IOException)
+_JSON_LINES = JsonReader(by_line=True)
 _RETRIED_PARTS = 12
+_FEW_FILES = 50
+_SMALL_FILE_BYTES = MIB // 2
 _LARGE_BATCH_BYTES = 64 * MIB
 _WHOLE_LIMITS = {"BIGINT": 10**15, "INTEGER": 2 * 10**9}
 
@@ -76,22 +80,37 @@ class Stager:
 
     def add(self, batch: list[Origin]) -> None:
         """Read files that share a reader and a format, with as few queries as they allow."""
+        staged_before = len(self.origins)
         plain = [origin for origin in batch if _looks_plain(origin)]
-        parts = [plain] if plain and self._add_quickly(plain) else []
-        if len(plain) > 1 and not parts:
-            # One odd file among thousands should slow down only its neighbours.
-            size = -(-len(plain) // _RETRIED_PARTS)
-            parts = [plain[start : start + size] for start in range(0, len(plain), size)]
-            parts = [part for part in parts if self._add_quickly(part)]
-        done = {origin.file for part in parts for origin in part}
-        rest = [origin for origin in batch if origin.file not in done]
+        small = [origin for origin in plain if _is_small(origin)]
+        if len(small) <= _FEW_FILES:
+            self._add_plain(plain)
+        else:
+            # DuckDB takes longer to set up the reading of a small file than we take to copy it.
+            with TemporaryDirectory(dir=self.folder) as folder:
+                paths = [origin.file.path for origin in small]
+                bundled = cache(lambda: bundle(paths, Path(folder, "bundle")))
+                self.runner.meanwhile(bundled)
+                self._add_plain([origin for origin in plain if not _is_small(origin)])
+                self._add_plain(small, bundled(), JsonReader(by_line=True, bundled=True))
+        done = {origin.file.path for origin in self.origins[staged_before:]}
+        rest = [origin for origin in batch if origin.file.path not in done]
         if rest := [origin for origin in rest if not self._add_without_last_line(origin)]:
             self._add_carefully(rest)
 
+    def _add_plain(
+        self, batch: list[Origin], stand_in: Path | None = None, reader: Reader | None = None
+    ) -> None:
+        if batch and not self._add_quickly(batch, stand_in, reader) and len(batch) > 1:
+            # One odd file among thousands should slow down only its neighbours.
+            size = -(-len(batch) // _RETRIED_PARTS)
+            for start in range(0, len(batch), size):
+                self._add_quickly(batch[start : start + size])
+
     def _add_without_last_line(self, origin: Origin) -> bool:
         """A large log that is merely cut off need not take three times as long."""
-        is_lines = origin.reader == JsonReader(by_line=True)
-        if not is_lines or origin.file.size_bytes < _LARGE_BATCH_BYTES or _looks_plain(origin):
+        is_large = origin.file.size_bytes >= _LARGE_BATCH_BYTES
+        if origin.reader != _JSON_LINES or not is_large or _looks_plain(origin):
             return False
         with TemporaryDirectory(dir=self.folder) as folder:
             copy = Path(folder, "whole")
@@ -102,10 +121,12 @@ class Stager:
         self.runner.run(f"INSERT INTO left_out VALUES ({file_id}, {last_line}, '{BROKEN}')")
         return True
 
-    def _add_quickly(self, batch: list[Origin], stand_in: Path | None = None) -> bool:
-        reader, log_format = batch[0].reader, batch[0].format
+    def _add_quickly(
+        self, batch: list[Origin], stand_in: Path | None = None, reader: Reader | None = None
+    ) -> bool:
+        reader, log_format = reader or batch[0].reader, batch[0].format
         paths = [stand_in] if stand_in else [origin.file.path for origin in batch]
-        if isinstance(reader, JsonReader) and len(paths) > FEW_FILES:
+        if isinstance(reader, JsonReader):
             self.runner.run(reader.declaration(log_format.columns, log_format.envelope_columns))
         records = reader.quick(paths, log_format.columns, log_format.envelope_columns)
         line = "NULL::BIGINT"
@@ -180,9 +201,7 @@ class Stager:
         sql = (with_rejections and log_format.careful_sql) or log_format.sql
         mapped = f"WITH records AS ({records}) FROM ({sql})"
         given = [name for name in self.runner.types(mapped) if name not in ("file_id", "line")]
-        # Exports that overlap are told apart by how they are grouped.
-        unwanted = () if "bucket_seconds" in given else self.unwanted
-        values = {name: _typed(name) for name in given if name not in ("rejection", *unwanted)}
+        values = {name: _typed(name) for name in given if name not in ("rejection", *self.unwanted)}
         rejection = _rejection(given)
         if with_rejections:
             values |= {"file_id": "file_id", "line": "line", "rejection": rejection}
@@ -208,6 +227,10 @@ class Stager:
         file_ids = range(len(self.origins), len(self.origins) + len(batch))
         self.stages.append(Stage(table, log_format, tuple(values), rows, file_ids, in_order))
         self.origins += batch
+
+
+def _is_small(origin: Origin) -> bool:
+    return origin.reader == _JSON_LINES and origin.file.size_bytes < _SMALL_FILE_BYTES
 
 
 def _looks_plain(origin: Origin) -> bool:

@@ -14,10 +14,9 @@ from cachemeter.logs.loading.readers.shared import (
     every_line,
 )
 from cachemeter.logs.loading.values import SQL_TYPES, sql_type
-from cachemeter.logs.sql import identifier, literal, literals, select_list, struct
+from cachemeter.logs.sql import identifier, literals, select_list, struct
 
 BROKEN = "It is not valid JSON, or is cut off."
-FEW_FILES = 8
 _USUAL_LINE_BYTES = 16 * MIB
 _MAX_DOCUMENT_BYTES = 4000 * MIB
 _AS_WRITTEN = SQL_TYPES | {TIME: "VARCHAR"}
@@ -28,22 +27,22 @@ _AS_TEXT = dict.fromkeys(SQL_TYPES, "VARCHAR") | {JSON: "JSON"}
 class JsonReader:
     by_line: bool
     envelope: str | None = None
+    bundled: bool = False
+    """The one path is what `bundle` wrote."""
 
     def declaration(self, shapes: Shapes, page_shapes: Shapes) -> str:
-        """What `quick` needs for many files, since DuckDB parses its types anew for each."""
-        record = sql_type(self._top(shapes, page_shapes), _AS_WRITTEN)
-        return f"CREATE OR REPLACE TEMP TYPE json_record AS {record}"
+        """What `quick` needs first, since DuckDB would parse the types anew for each file."""
+        top: Shapes = {self.envelope: [shapes], **page_shapes} if self.envelope else shapes
+        return f"CREATE OR REPLACE TEMP TYPE json_record AS {sql_type(top, _AS_WRITTEN)}"
 
     def quick(self, paths: Sequence[Path], shapes: Shapes, page_shapes: Shapes) -> str:
-        fields, columns = "top.*", "{top: 'json_record'}, records = false"
-        if len(paths) <= FEW_FILES:
-            # Declared one by one, the columns that a query does not use are never built.
-            top = self._top(shapes, page_shapes)
-            types = {name: literal(sql_type(shape, _AS_WRITTEN)) for name, shape in top.items()}
-            fields, columns = "*", f"{struct(types)}, records = true"
+        file_id = "file" if self.bundled else "file_index"
+        columns = (
+            "{top: 'json_record', file: 'INTEGER'}" if self.bundled else "{top: 'json_record'}"
+        )
         source = f"""(
-            SELECT file_index AS file_id, {fields} FROM read_json({literals(paths)},
-                columns = {columns}, {self._settings(paths)},
+            SELECT {file_id} AS file_id, top.* FROM read_json({literals(paths)},
+                columns = {columns}, records = {self.bundled}, {self._settings(paths)},
                 format = '{"newline_delimited" if self.by_line else "auto"}')
         )"""
         if self.envelope:
@@ -85,9 +84,6 @@ class JsonReader:
             WHERE json_type(text) = 'OBJECT'
         """
 
-    def _top(self, shapes: Shapes, page_shapes: Shapes) -> Shapes:
-        return {self.envelope: [shapes], **page_shapes} if self.envelope else shapes
-
     def _texts(self, paths: Sequence[Path], page_shapes: Shapes) -> str:
         """Each record's JSON, or NULL where it is broken."""
         if self.by_line:
@@ -117,9 +113,18 @@ class JsonReader:
 
     def _settings(self, paths: Sequence[Path]) -> str:
         # This sizes the buffers. A longer line is left to the careful way.
-        largest = max(path.stat().st_size for path in paths) + 1
+        largest = 0 if self.bundled else max(path.stat().st_size for path in paths) + 1
         size = min(largest, _USUAL_LINE_BYTES if self.by_line else _MAX_DOCUMENT_BYTES)
         return f"maximum_object_size = {max(size, MIB)}, {AS_THEY_ARE}"
+
+
+def bundle(paths: Sequence[Path], copy: Path) -> Path:
+    """Copy files of JSON Lines into one, with each line in an object that numbers its file."""
+    with copy.open("wb") as output:
+        for index, path in enumerate(paths):
+            start, end = b'{"top":', b',"file":%d}\n' % index
+            output.writelines((start, path.read_bytes().strip().replace(b"\n", end + start), end))
+    return copy
 
 
 def copy_before_cut(path: Path, copy: Path) -> int | None:
