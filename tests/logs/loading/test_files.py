@@ -13,7 +13,7 @@ import duckdb
 import pytest
 
 from cachemeter import InputError, load_logs
-from cachemeter.logs.loading import archives
+from cachemeter.logs.loading import archives, room
 from tests.logs.loading.rows import fates, gateway_row, json_lines, load, saved, values
 from tests.logs.loading.test_tables import CLEAN, GERMAN
 
@@ -133,9 +133,21 @@ def test_logs_larger_than_the_memory_limit_spill_to_the_private_folder(tmp_path,
     )
     store = load_logs(path, memory_limit="200MB").store
     assert store.records("SELECT sum(total_tokens) AS n FROM requests") == [{"n": 1_200_000}]
-    assert list(temporary.glob("*/spill/*"))
+    assert list(temporary.glob("*/rows.duckdb"))
     store.close()
     assert list(temporary.iterdir()) == []
+
+
+def test_rows_kept_on_disk_are_the_same_as_in_memory(tmp_path, monkeypatch):
+    response = {"id": "chatcmpl-1", "object": "chat.completion", "usage": {"prompt_tokens": 5}}
+    saved(tmp_path, rows(1) + json_lines(response).encode() + b"{cut\n" + rows(2, 2, 3))
+    duckdb.sql(f"COPY (SELECT 'gpt-4o' AS model, 7 AS input_tokens) TO '{tmp_path}/b.parquet'")
+    in_memory = load_logs(tmp_path).store
+    monkeypatch.setattr(room, "_BYTES_A_ROW", 10**15)
+    on_disk = load_logs(tmp_path).store
+    assert (on_disk.folder / "rows.duckdb").exists()
+    assert fates(on_disk) == (5, 1, 1, 0)
+    assert values(on_disk, "*") == values(in_memory, "*")
 
 
 def test_progress_only_rises(tmp_path):

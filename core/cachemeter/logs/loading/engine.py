@@ -13,6 +13,7 @@ from cachemeter.logs.loading.options import LoadOptions
 from cachemeter.logs.loading.readers import Reader
 from cachemeter.logs.loading.reopening import reopen
 from cachemeter.logs.loading.report import LoadReport, SkippedFile, TableLayout
+from cachemeter.logs.loading.room import database_for
 from cachemeter.logs.loading.runner import Runner
 from cachemeter.logs.loading.staging import Origin, Stager
 from cachemeter.logs.loading.total_rows import pass_over_totals
@@ -42,8 +43,9 @@ def fill(
     matcher = Matcher(store.book, options)
     if not matcher.changes_prices and reopen(store, runner, found):
         return
-    stager = Stager(runner, options, store.folder, unwanted=DETAIL_COLUMNS if totals_only else ())
     batches = _recognise(Detector(runner, options, store.folder), found, options, report)
+    database = database_for(runner, [o.file for batch in batches for o in batch], store.folder)
+    stager = Stager(runner, options, store.folder, DETAIL_COLUMNS if totals_only else (), database)
     total_bytes, bytes_read = sum(map(_size, batches)) or 1, 0
     runner.meanwhile(lambda: store.book.find("gpt-4o"))
     for batch in batches:
@@ -79,8 +81,9 @@ def fill(
     implied = _implied_columns(stager.origins, given)
     kind = _set_bills_apart(runner, implied["file"], report) if "kind" in given else "request"
     rows = accounting.accounted(excludes_cache, kind)
-    publishing.publish(runner, rows, given, matcher, implied)
+    publishing.publish(runner, rows, given, matcher, implied, database)
     overlaps.count_once(runner, given, implied["file"], options.overlap, report)
+    runner.run("; ".join(f"DROP TABLE {stage.table}" for stage in stager.stages))
     publishing.report_prices(runner, report, given)
 
 

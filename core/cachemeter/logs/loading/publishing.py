@@ -19,7 +19,12 @@ _ALWAYS = (
 
 
 def publish(
-    runner: Runner, rows: str, given: Collection[str], matcher: Matcher, implied: dict[str, str]
+    runner: Runner,
+    rows: str,
+    given: Collection[str],
+    matcher: Matcher,
+    implied: dict[str, str],
+    database: str,
 ) -> None:
     """Make the view `requests`. A column that is `implied` or never given takes no memory."""
     if "attempts" in given:
@@ -48,8 +53,9 @@ def publish(
         stored, places = stored.difference(implied), "file_id, band"
     values = {name: f"{identifier(name)}::{TYPES[name]}" for name in TYPES if name in stored}
     selects = (f"SELECT {places}, {select_list(values)} FROM ({source})" for source in sources)
-    runner.run(f"CREATE TABLE loaded AS {' UNION ALL '.join(selects)}")
-    show_as_requests(runner, "loaded", {name: identifier(name) for name in values} | implied)
+    runner.run(f"CREATE TABLE {database}.loaded AS {' UNION ALL '.join(selects)}")
+    present = {name: identifier(name) for name in values} | implied
+    show_as_requests(runner, f"{database}.loaded", present)
 
 
 def show_as_requests(runner: Runner, source: str, present: dict[str, str]) -> None:

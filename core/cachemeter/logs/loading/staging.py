@@ -68,6 +68,7 @@ class Stager:
     folder: Path
     unwanted: tuple[str, ...] = ()
     """Columns that are neither read nor stored."""
+    database: str = "memory"
     origins: list[Origin] = field(default_factory=list)
     """Indexed by `file_id`."""
     stages: list[Stage] = field(default_factory=list)
@@ -208,7 +209,7 @@ class Stager:
         else:
             # A rejection must name its line, which only the careful way knows.
             values["file_id"] = f"if({rejection} IS NULL, file_id, error('rejected'))"
-        table = f"stage_{len(self.stages)}"
+        table = f"{self.database}.stage_{len(self.stages)}"
         # Rows with a time and an id need no other order, and keeping one takes a third longer.
         in_order = (
             with_rejections
@@ -219,8 +220,7 @@ class Stager:
         self.runner.run(f"SET preserve_insertion_order = {in_order}")
         try:
             rows = self.runner.value(
-                f"CREATE TEMP TABLE {table} AS "
-                f"SELECT {select_list(values)} FROM ({mapped}) AS mapped"
+                f"CREATE TABLE {table} AS SELECT {select_list(values)} FROM ({mapped}) AS mapped"
             )
         finally:
             self.runner.run("RESET preserve_insertion_order; DROP TABLE IF EXISTS cells")
