@@ -86,7 +86,7 @@ def test_a_bill_with_no_models_is_compared_by_day(tmp_path):
 def test_searches_are_compared_with_their_own_line_and_cents_are_rounding(tmp_path):
     usage = CONSOLE_USAGE + f"2026-09-01,{SONNET},k,Default,standard,≤ 200k,1001000,0,0,0,0,50\n"
     costs = CONSOLE_COST + (
-        "2026-09-01,Claude Sonnet 4.5,Default,k,message,≤ 200k,input_no_cache,3.00,token\n"
+        "2026-09-01,Claude\xa0Sonnet 4.5,Default,k,message,≤ 200k,input_no_cache,3.00,token\n"
         "2026-09-01,,Default,k,message,,,0.50,web_search\n"
     )
     found = opened(tmp_path, usage, costs).reconcile()

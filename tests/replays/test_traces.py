@@ -154,6 +154,23 @@ def test_every_broken_row_is_listed_with_its_line_and_the_rest_are_kept(write):
     assert "t.jsonl”, line 1" in str(result["notes"])
 
 
+@pytest.mark.parametrize(
+    ("later", "length", "hit"),
+    [
+        ("200.000", "1.024", 0),
+        ("200,000", "1,024", 0),
+        ("200 000", "1024", 0),
+        ("1.200.000", "1024", 0),
+        ("200.000", "1024", 1024),
+    ],
+)
+def test_thousands_in_a_tables_times_follow_its_other_numbers(tmp_path, later, length, hit):
+    rows = "".join(f"{time};{length};[1, 2]\n" for time in (0, later))
+    (path := tmp_path / "trace.csv").write_text(f"timestamp;input_length;hash_ids\n{rows}")
+    result = replay(path, ttl="1m")
+    assert (result.reusable_tokens, result.by_ttl[0].hit_tokens) == (1024, hit)
+
+
 def test_a_few_rows_that_contradict_the_block_size_are_noted(write):
     rows = [*ROWS, block_row(400_000, [1, 2, 3], 100), block_row(400_000, [1], 5000)]
     result = replay(write(rows))

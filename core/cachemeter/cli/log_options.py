@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cachemeter.cli.console import RateCardOption, sources
-from cachemeter.cli.long_runs import exit_on_termination, progress_bar
+from cachemeter.cli.long_runs import progress_bar
 from cachemeter.common.errors import InputError, fields_named, quoted
 
 if TYPE_CHECKING:
@@ -92,9 +92,8 @@ def loads_logs(command: Command) -> Command:
     def run(**given: Any) -> None:
         options = {p.name: given[p.name] for p in shared}
         options["totals_only"] = _is_plain_summary(command, given)
-        with exit_on_termination():
-            logs = open_logs(given["paths"], **options) if given["paths"] else None
-            command(logs, **{p.name: given[p.name] for p in own})
+        logs = open_logs(given["paths"], **options) if given["paths"] else None
+        command(logs, **{p.name: given[p.name] for p in own})
 
     run.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
     run.__annotations__ = {name: p.annotation for name, p in parameters.items()}

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 import typer
 
 from cachemeter.cli import analyze, estimate, logs, prices, replay, serve
+from cachemeter.cli.long_runs import exit_on_termination
 from cachemeter.cli.terminal import guarded_output
 from cachemeter.common.errors import InputError, quoted
 
@@ -29,7 +30,7 @@ def run(arguments: Sequence[str] | None = None) -> None:
     given = list(sys.argv[1:] if arguments is None else arguments)
     group = typer.main.get_group(app)
     try:
-        with guarded_output():
+        with guarded_output(), exit_on_termination():
             if not given or given[0] not in {*group.commands, "-h", "--help"}:
                 _refuse_misspelt(given[0] if given else "", group.commands)
                 given.insert(0, "app")

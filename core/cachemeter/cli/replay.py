@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cachemeter.cli.console import JsonFlag, RateCardOption, print_json, sources
-from cachemeter.cli.long_runs import exit_on_termination, progress_bar
+from cachemeter.cli.long_runs import progress_bar
 from cachemeter.common.errors import InputError, fields_named, quoted
 
 commands = typer.Typer()
@@ -62,7 +62,7 @@ def replay(
     from cachemeter.replays.run import replay as run
 
     ranks = _ranks(fix or [])
-    with fields_named(_flag), exit_on_termination(), progress_bar() as progress:
+    with fields_named(_flag), progress_bar() as progress:
         result = run(
             sources(paths),
             ttl=ttl or (),

@@ -28,9 +28,12 @@ def parse_rate_card(text: str, file_name: str) -> RateCard:
     if file_name.lower().endswith(".toml"):
         return _from_toml(text, source)
     try:
-        return card_from_rows(dict(_csv_rows(text, source)))
+        card = card_from_rows(dict(_csv_rows(text, source)))
     except csv.Error as error:
         raise InputError(f"{source} is not valid CSV: {error}.") from None
+    if not card.rates:
+        raise InputError(f"{source} has a header, but no rates.")
+    return card
 
 
 def card_from_rows(rows: Mapping[str, Mapping[str, object]]) -> RateCard:

@@ -90,7 +90,7 @@ _CONSOLE_IDENTITY = buckets.identity(
 # The cost file says "Claude Opus 4.5" and "Claude Haiku 3.5", for claude-opus-4-5 and
 # claude-3-5-haiku.
 _MODEL_ID = r"""
-    lower(model).regexp_replace('[ .]+', '-', 'g').nullif('--')
+    lower(model).regexp_replace('[\pZ.]+', '-', 'g').nullif('--')
         .regexp_replace('^claude-([a-z]+)-(3(?:-\d\b)?)', 'claude-\2-\1')"""
 
 CONSOLE = Format(

@@ -24,6 +24,11 @@ class LoadOptions(Checked):
     aliases: dict[str, str] = Field(default_factory=dict)
     """For a model's name in the log, the model to price it as."""
 
+    @field_validator("date_order", "decimal_mark", "overlap", mode="before")
+    @classmethod
+    def _in_any_case(cls, answer: object) -> object:
+        return (answer.strip().lower() or None) if isinstance(answer, str) else answer
+
     @field_validator("columns", "aliases")
     @classmethod
     def _is_unicode(cls, pairs: dict[str, str]) -> dict[str, str]:
@@ -56,7 +61,7 @@ def load_mapping(path: StrPath) -> LoadOptions:
 def parse_mapping(text: str, file_name: str) -> LoadOptions:
     try:
         return LoadOptions.check(tomllib.loads(text))
-    except (tomllib.TOMLDecodeError, InputError) as error:
+    except (ValueError, RecursionError) as error:
         reason = str(error).replace("`", "").rstrip(".")
         raise InputError(f"{quoted(file_name, 200)} is not a mapping file: {reason}.") from None
 

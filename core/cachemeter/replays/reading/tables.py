@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache, partial
 from itertools import chain, islice
 from typing import Any
 
@@ -18,19 +19,23 @@ from cachemeter.logs.loading.samples import possible_tables
 _KNOWN_COLUMNS = {"timestamp", "model", "hash_ids", "prompt", "messages", "request", "body"}
 _JSON_CELL = re.compile(r'\[\s*[\d"{\]-]|\{\s*"')
 _COUNT_COLUMN = re.compile("tokens|length")
-_GROUPED_COUNT = re.compile(r"[1-9]\d{0,2}(?:[.,'’\s]\d{3})+")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,'’\s])\d{3})+")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b(.{0,30})")
 
 
 def csv_records(file: LogFile) -> Iterator[tuple[int, bytes]]:
-    date_layout = None
+    # Each reads the whole file, and few files need either.
+    date_layout, group_marks = (
+        cache(partial(_date_layout, file)),
+        cache(partial(_group_marks, file)),
+    )
     for line, row in _csv_rows(file):
         for name, cell in row.items():
-            if _COUNT_COLUMN.search(name) and _GROUPED_COUNT.fullmatch(cell):
-                row[name] = re.sub(r"\D", "", cell)
+            if grouped := _GROUPED.fullmatch(cell):
+                if _COUNT_COLUMN.search(name) or ("time" in name and grouped[1] in group_marks()):
+                    row[name] = re.sub(r"\D", "", cell)
             elif name != "prompt" and (date := _YEAR_LAST.fullmatch(cell)):
-                date_layout = date_layout or _date_layout(file)
-                row[name] = date.expand(date_layout)
+                row[name] = date.expand(date_layout())
         yield line, _as_json(row)
 
 
@@ -73,6 +78,17 @@ def _known_columns(reader: CsvReader) -> int:
 
 def _name(title: str) -> str:
     return title.strip('" \r\n').lower().replace(" ", "_")
+
+
+def _group_marks(file: LogFile) -> set[str]:
+    """What the file puts between thousands. A time alone, such as 200.000, could be a fraction."""
+    return {
+        grouped[1]
+        for _, row in _csv_rows(file)
+        for name, cell in row.items()
+        if (grouped := _GROUPED.fullmatch(cell))
+        and (_COUNT_COLUMN.search(name) or cell.count(grouped[1]) > 1 or grouped[1] not in ".,")
+    }
 
 
 def _date_layout(file: LogFile) -> str:
