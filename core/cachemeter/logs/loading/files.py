@@ -164,9 +164,14 @@ class _Finder:
 
     def _plainly_named(self, path: Path) -> Path:
         """DuckDB takes * ? and [ for a pattern, and refuses a name that is not Unicode."""
-        if not _PATTERN_OR_SURROGATE.search(str(absolute := path.absolute())):
+        absolute = path if path.is_absolute() else self._current_folder / path
+        if not _PATTERN_OR_SURROGATE.search(str(absolute)):
             return absolute
         return Path(shutil.copyfile(path, self._new_path()))
+
+    @cached_property
+    def _current_folder(self) -> Path:
+        return Path.cwd()
 
     def _new_path(self) -> Path:
         return self.folder / uuid4().hex
@@ -176,8 +181,8 @@ def _logs_under(folder: Path) -> list[Path]:
     paths = [
         path
         for parent, _, names in os.walk(folder)
-        for name in names
-        if is_log_name(path := Path(parent, name)) and path.is_file()
+        for path in map(Path(parent).joinpath, names)
+        if is_log_name(path) and path.is_file()
     ]
     if not paths:
         raise InputError(f"The folder {quoted(folder, 200)} holds no log files.")

@@ -11,12 +11,13 @@ import duckdb
 
 from cachemeter.common.errors import InputError
 from cachemeter.common.files import MIB
-from cachemeter.logs.formats.base import OUTPUTS, Format, Shape
+from cachemeter.logs.formats.base import Format, Shape
 from cachemeter.logs.loading.cells import Conversion
 from cachemeter.logs.loading.conventions import AmbiguousError, settle_conventions
 from cachemeter.logs.loading.encodings import as_utf8
 from cachemeter.logs.loading.files import LogFile
 from cachemeter.logs.loading.options import LoadOptions
+from cachemeter.logs.loading.outputs import rejection_of, typed
 from cachemeter.logs.loading.readers import CsvReader, JsonReader, Reader
 from cachemeter.logs.loading.readers.json_files import BROKEN, bundle, copy_before_cut
 from cachemeter.logs.loading.readers.shared import ending
@@ -24,7 +25,7 @@ from cachemeter.logs.loading.report import SkippedFile
 from cachemeter.logs.loading.runner import OutOfRoomError, Runner
 from cachemeter.logs.loading.samples import unreadable
 from cachemeter.logs.loading.values import PLAIN_MACROS, WRITTEN_MACROS
-from cachemeter.logs.sql import identifier, literal, select_list
+from cachemeter.logs.sql import select_list
 
 # What DuckDB raises for what a file holds, as against a mistake in a query.
 _BAD_DATA = (duckdb.InvalidInputException, duckdb.DataError, duckdb.IOException)
@@ -33,7 +34,6 @@ _RETRIED_PARTS = 12
 _FEW_FILES = 50
 _SMALL_FILE_BYTES = MIB // 2
 _LARGE_BATCH_BYTES = 64 * MIB
-_WHOLE_LIMITS = {"BIGINT": 10**15, "INTEGER": 2 * 10**9}
 
 
 @dataclass(frozen=True)
@@ -202,8 +202,8 @@ class Stager:
         sql = (with_rejections and log_format.careful_sql) or log_format.sql
         mapped = f"WITH records AS ({records}) FROM ({sql})"
         given = [name for name in self.runner.types(mapped) if name not in ("file_id", "line")]
-        values = {name: _typed(name) for name in given if name not in ("rejection", *self.unwanted)}
-        rejection = _rejection(given)
+        values = {name: typed(name) for name in given if name not in ("rejection", *self.unwanted)}
+        rejection = rejection_of(given)
         if with_rejections:
             values |= {"file_id": "file_id", "line": "line", "rejection": rejection}
         else:
@@ -240,29 +240,3 @@ def _looks_plain(origin: Origin) -> bool:
     if isinstance(reader, JsonReader) and reader.by_line:
         return ending(origin.file.path).rstrip().endswith(b"}")
     return True
-
-
-def _typed(name: str) -> str:
-    column, kind = f"mapped.{identifier(name)}", OUTPUTS[name]
-    if name.endswith("_ms"):
-        # A clock that ran backwards spoils a timing, not the bill.
-        return f"CASE WHEN {column} BETWEEN 0 AND 1e12 THEN {column}::DOUBLE END"
-    if name == "metadata":
-        return f"CASE WHEN starts_with({column}, '{{') THEN {column}::JSON END"
-    return f"try_cast({column} AS {kind})"
-
-
-def _rejection(given: list[str]) -> str:
-    cases = ["WHEN rejection IS NOT NULL THEN rejection"] if "rejection" in given else []
-    for name in given:
-        column = f"mapped.{identifier(name)}"
-        if limit := _WHOLE_LIMITS.get(OUTPUTS[name]):
-            wrong = f"{column} NOT BETWEEN 0 AND {limit} OR {column} <> floor({column})"
-            meaning = "a count"
-        elif name == "reported_cost":
-            wrong, meaning = f"NOT abs({column}) < 1e15", "an amount"
-        else:
-            continue
-        reason = literal(f"{name} is {{:g}}, which is not {meaning}.")
-        cases.append(f"WHEN {wrong} THEN format({reason}, {column}::DOUBLE)")
-    return f"(CASE {' '.join(cases)} END)" if cases else "NULL::VARCHAR"
