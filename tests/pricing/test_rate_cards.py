@@ -86,3 +86,8 @@ def test_any_csv_gives_rates_that_are_not_negative_or_an_input_error(body):
     with suppress(InputError):
         card = parse_rate_card(f"model,input,effective_from\n{body}", "card.csv")
         assert all(line.input_per_million >= 0 for line in card.rates)
+
+
+def test_a_header_alone_is_no_rate_card():
+    with pytest.raises(InputError, match="no rates"):
+        parse_rate_card("model,input,output\n", "card.csv")

@@ -75,9 +75,13 @@ def test_overlapping_exports_count_a_period_once_and_keep_the_fuller(tmp_path):
     assert sorted(values(store_of(tmp_path, early, later), "input_tokens")) == [100, 200]
 
 
-def test_buckets_that_may_be_two_organisations_or_are_in_one_file_all_count(tmp_path):
+def test_buckets_that_are_of_two_organisations_or_are_in_one_file_all_count(tmp_path):
     one, other = openai_page([openai_usage(100)] * 2), openai_page([openai_usage(300)])
-    assert sorted(values(store_of(tmp_path, one, other), "input_tokens")) == [100, 100, 300]
+    assert sorted(values(store_of(tmp_path, one, other, overlap="separate"), "input_tokens")) == [
+        100,
+        100,
+        300,
+    ]
 
 
 def test_anthropics_report_takes_its_tier_from_the_context_window(tmp_path):

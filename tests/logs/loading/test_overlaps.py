@@ -110,6 +110,24 @@ def test_other_models_times_and_projects_all_count(tmp_path, first, second, cost
     assert (dollars(logs), logs.store.report.overlap_notes) == (approx(cost), [])
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_later_download_replaces_an_unfinished_day(tmp_path, order):
+    logs = r.opened(tmp_path, *[export(4, 1), export(4, 2, 3), export(4, 2)][::order])
+    assert (dollars(logs), fates(logs.store)) == (approx((4 + 2 + 3) * 2.5), (3, 4, 0, 0))
+
+
+def test_a_copy_of_an_export_loses_none_of_its_like_rows(tmp_path):
+    page = r.openai_page([r.openai_usage(2 * M), r.openai_usage(M)])
+    assert dollars(r.opened(tmp_path, page, page)) == approx(7.5)
+
+
+def test_downloads_that_share_only_an_unfinished_day_are_asked_about(tmp_path):
+    with pytest.raises(InputError, match=r"same traffic on 2026-09-02. Set `overlap`"):
+        r.opened(tmp_path, export(4, 1), r.openai_page([], [r.openai_usage(2 * M)]))
+    assert dollars(load_logs(tmp_path, overlap="same")) == approx(15)
+    assert dollars(load_logs(tmp_path, overlap="separate")) == approx(17.5)
+
+
 def test_two_groupings_of_a_bill_are_one_bill(tmp_path):
     by_item = r.openai_page([r.openai_cost(4), r.openai_cost(1, "gpt-4o, output")])
     logs = r.opened(tmp_path, calls(2), r.openai_page([r.openai_cost(5, None)]), by_item)

@@ -29,6 +29,8 @@ OUTPUTS = {
     "line_item": "VARCHAR",
     # For sums: what the file is grouped by. Two groupings of a period hold the same traffic.
     "grouping": "VARCHAR",
+    # For a sum with no key or project: its period and groups, which a later download shares.
+    "slot": "VARCHAR",
     # Why the row cannot be used.
     "rejection": "VARCHAR",
     # Among rows that share a request_id, the highest wins, and then the first read.

@@ -1,6 +1,6 @@
 """What the exports that sum a period's requests have in common."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from cachemeter.logs.formats.base import Shape
 from cachemeter.logs.sql import identifier, struct
@@ -25,8 +25,8 @@ def results(period: Mapping[str, Shape], result: Mapping[str, Shape]) -> str:
     )"""
 
 
-def identity(*, group: Sequence[str], owner: str, amounts: Iterable[str]) -> str:
-    """SQL for `request_id`, `preference` and `grouping`, so that a period counts once.
+def identity(*, group: Sequence[str], owner: str, amounts: Sequence[str]) -> str:
+    """SQL for `request_id`, `preference`, `grouping` and `slot`, so that a period counts once.
 
     The fuller of two copies is kept. With no `owner`, such as a key or project, the copies could
     be two organisations', so their amounts must be equal too. Rows of one file all count.
@@ -35,6 +35,8 @@ def identity(*, group: Sequence[str], owner: str, amounts: Iterable[str]) -> str
     key = f"json_array({', '.join(group)}, coalesce({owner}, ({size})::VARCHAR))::VARCHAR"
     nth = f"row_number() OVER (PARTITION BY file_id, {key} ORDER BY {size} DESC)"
     filled = ", ".join(f"count({name}) OVER (PARTITION BY file_id) > 0" for name in group)
+    slot = f"json_array({', '.join([*group, *(f'{name} IS NULL' for name in amounts)])})::VARCHAR"
+    slot += f" || row_number() OVER (PARTITION BY file_id, {slot} ORDER BY {size} DESC)"
     return f"""'bucket-' || left(md5({key} || {nth}), 20) AS request_id, {size} AS preference,
-        concat({group[0]}, {filled}) AS "grouping"
+        concat({group[0]}, {filled}) AS "grouping", if({owner} IS NULL, {slot}, NULL) AS slot
     """

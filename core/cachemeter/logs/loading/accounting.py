@@ -63,8 +63,8 @@ def unite_stages(runner: Runner, stages: list[Stage]) -> None:
     runner.run(f"CREATE OR REPLACE TEMP VIEW staged AS {' UNION ALL '.join(selects)}")
 
 
-def drop_duplicates(runner: Runner) -> int:
-    """Make the view `kept`, and count what it leaves out. Only an id makes a duplicate."""
+def drop_duplicates(runner: Runner, stale: list[int]) -> int:
+    """Make the view `kept`, and count what it leaves out: repeats of an id, and `stale` rows."""
     usable = "rejection IS NULL AND kind <> 'other'"
     dropped: int = runner.value(f"""
         CREATE TEMP TABLE duplicates AS
@@ -77,6 +77,10 @@ def drop_duplicates(runner: Runner) -> int:
             PARTITION BY request_id, kind ORDER BY preference DESC NULLS LAST, row_id
         ) > 1
     """)
+    if stale:
+        dropped += runner.value(
+            f"INSERT INTO duplicates SELECT unnest({stale}) EXCEPT FROM duplicates"
+        )
     others = "ANTI JOIN duplicates USING (row_id)" if dropped else ""
     runner.run(f"CREATE TEMP VIEW kept AS SELECT * FROM staged {others} WHERE {usable}")
     return dropped

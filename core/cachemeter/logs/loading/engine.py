@@ -68,7 +68,8 @@ def fill(
         raise InputError(
             f"No row could be read. {quoted(first.file, 200)}, line {first.line}: {first.reason}"
         )
-    report.duplicate_rows = accounting.drop_duplicates(runner)
+    stale = overlaps.earlier_copies(runner, given, options.overlap, report)
+    report.duplicate_rows = accounting.drop_duplicates(runner, stale)
     spent = {"preference", "request_id"} if totals_only else {"preference"}
     accounting.release_columns(runner, stager.stages, spent)
     given -= spent

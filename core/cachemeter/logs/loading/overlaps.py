@@ -18,6 +18,7 @@ from cachemeter.logs.loading.runner import Runner
 
 _SIGNS_OF_SUMS = {"bucket_seconds", "requests", "tier_input_tokens"}
 _MAY_BE_SUM = "bucket_seconds IS NOT NULL OR requests > 1 OR tier_input_tokens = 0"
+_ADVICE = "Set `overlap` to same, to count it once, or to separate, to add them."
 _SINGLE_REQUESTS = ""
 # A bill's lines are compared by provider, since each export has its own names for the models.
 _BILL_LINES = """(
@@ -105,6 +106,32 @@ class _Part(NamedTuple):
         return f"{quoted(self.file, 200)} ({size})"
 
 
+def earlier_copies(
+    runner: Runner, given: Collection[str], overlap: str | None, report: LoadReport
+) -> list[int]:
+    """Sums with no key or project that a later download of the same export has more of.
+
+    Files that share a sum exactly are one organisation's. Any others may be two.
+    """
+    if overlap == "separate" or "slot" not in given:
+        return []
+    pairs = runner.rows("""
+        SELECT early.file_id, late.file_id, min(early.timestamp) FILTER (is_less)::DATE,
+            bool_or(early.request_id = late.request_id AND early.preference > 0),
+            list(early.row_id) FILTER (is_less)
+        FROM staged AS early
+        JOIN staged AS late ON early.slot = late.slot AND early.file_id <> late.file_id,
+            LATERAL (SELECT early.preference < late.preference AS is_less)
+        WHERE early.kind <> 'other' AND late.kind <> 'other' AND early.rejection IS NULL
+        GROUP BY 1, 2 HAVING bool_or(is_less) ORDER BY 1, 2
+    """)
+    for early, late, day, agree, _ in pairs:
+        if not (overlap or agree):
+            names = " and ".join(quoted(report.files[i].file, 200) for i in (early, late))
+            raise AmbiguousOverlapError(f"{names} may hold the same traffic on {day}. {_ADVICE}")
+    return [row_id for *_, rows in pairs for row_id in rows]
+
+
 def count_once(
     runner: Runner, given: Collection[str], file: str, overlap: str | None, report: LoadReport
 ) -> None:
@@ -152,9 +179,7 @@ def _copies(runner: Runner, overlap: str | None, report: LoadReport) -> list[int
                     "of each day."
                 )
             elif fullest.day:
-                raise AmbiguousOverlapError(
-                    f"{doubt} Set `overlap` to same, to count it once, or to separate, to add them."
-                )
+                raise AmbiguousOverlapError(f"{doubt} {_ADVICE}")
             else:
                 notes["untimed"] = (
                     f"{doubt} With no times to show that, both count. If they do, load only one."
