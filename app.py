@@ -6,7 +6,7 @@ from starlette.middleware import Middleware
 from cachemeter.api.guards import HostGuard
 from cachemeter.api.routes import routes
 from cachemeter.common.files import APP_DIR, DATA_DIR
-from cachemeter.ui.display import trim_margins
+from cachemeter.ui.layout import apply_style
 from cachemeter.ui.server import allowed_hosts, keep_user_text_out_of_the_log
 
 PAGES = APP_DIR / "pages"
@@ -16,7 +16,7 @@ def main() -> None:
     # A Material icon here would make the browser fetch it from Google.
     st.set_page_config(page_icon=DATA_DIR / "icon.svg", layout="wide")
     st.logo(DATA_DIR / "logo.svg", size="large")
-    trim_margins()
+    apply_style()
     pages = [
         st.Page(PAGES / "prompt.py", title="Prompt", icon=":material/rule:", default=True),
         st.Page(PAGES / "estimate.py", title="Estimate", icon=":material/calculate:"),

@@ -1,10 +1,9 @@
 """What a month costs at a cache hit rate, and where break-even is."""
 
-import streamlit as st
-
 from cachemeter.estimates.estimate import run_estimate
 from cachemeter.ui.estimate import form, planning, sharing, state, views
 from cachemeter.ui.estimate.widgets import errors_labelled
+from cachemeter.ui.layout import open_tab, workbench
 from cachemeter.ui.prices import price_book
 
 VIEWS = {
@@ -21,18 +20,18 @@ VIEWS = {
 with errors_labelled(stop=False):
     state.prepare()
 
-inputs, results = st.columns([3, 7], gap="large")
+headline, inputs, detail = workbench()
 with inputs:
     form.origin_caption()
     form.inputs()
     sharing.opener()
 
-with results, errors_labelled():
+with headline, errors_labelled():
     form.ask_for_blanks()
     estimate = run_estimate(state.request(), price_book())
     views.headline(estimate)
-    tabs = st.tabs(list(VIEWS), key=state.keep_tab(), on_change="rerun")
-    for tab, view in zip(tabs, VIEWS.values(), strict=True):
-        if tab.open:
-            with tab, errors_labelled():
-                view(estimate)
+
+with detail:
+    name, tab = open_tab(VIEWS, state.key("tab"))
+with tab, errors_labelled():
+    VIEWS[name](estimate)

@@ -1,5 +1,7 @@
 """What was paid, where the cache missed, and what would help."""
 
+from cachemeter.ui.display import errors_shown
+from cachemeter.ui.layout import open_tab
 from cachemeter.ui.logs import (
     explore,
     latency,
@@ -12,7 +14,6 @@ from cachemeter.ui.logs import (
     state,
 )
 from cachemeter.ui.logs.filter_bar import choose_selection
-from cachemeter.ui.logs.parts import show_views
 from cachemeter.ui.logs.sources import choose_logs
 
 VIEWS = {
@@ -30,4 +31,7 @@ VIEWS = {
 logs = choose_logs()
 state.follow(logs)
 if logs:
-    show_views(choose_selection(logs), VIEWS)
+    selection = choose_selection(logs)
+    name, tab = open_tab(VIEWS, state.VIEW)
+    with tab, errors_shown(stop=False):
+        VIEWS[name](selection)

@@ -1,19 +1,19 @@
-import streamlit as st
+"""The catalogue's prices and cache rules, and the visitor's own rate card."""
 
 from cachemeter.pricing.updates import edition
 from cachemeter.ui.catalogue import browse, update_button
 from cachemeter.ui.display import answer, errors_shown
+from cachemeter.ui.layout import open_tab
 from cachemeter.ui.prices import price_book
 from cachemeter.ui.rate_card_editor import edit_rate_card
 
 with errors_shown():
     answer(f"Prices come from {edition()}, unless your rate card has its own.")
 
-catalogue, rate_card = st.tabs(["Catalogue", "Your rate card"], key="prices_tab", on_change="rerun")
-if rate_card.open:
-    with rate_card:
-        edit_rate_card()
-else:
-    with catalogue:
+name, tab = open_tab(["Catalogue", "Your rate card"], "prices_tab")
+with tab:
+    if name == "Catalogue":
         browse(price_book())
         update_button()
+    else:
+        edit_rate_card()

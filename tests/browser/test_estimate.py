@@ -4,25 +4,13 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from tests.browser.steps import download, text_file, type_in, upload
+
 VERSION_1 = Path(__file__).parent.parent / "estimates" / "scenarios_v1.json"
-
-
-def type_in(page, label, text):
-    box = page.get_by_role("textbox", name=label, exact=True)
-    box.fill(text)
-    box.press("Enter")
 
 
 def open_tab(page, name):
     page.get_by_role("tab", name=name).click()
-
-
-def download(page, label):
-    with page.expect_download() as started:
-        page.get_by_test_id("stDownloadButton").filter(has_text=label).locator(
-            "button"
-        ).first.click()
-    return started.value.path()
 
 
 def test_a_budget_is_built_and_handed_on(page):
@@ -59,10 +47,11 @@ def test_an_edit_in_the_scenario_table_survives_leaving_it(page):
     expect(page.get_by_text("Scenario 1 costs $106.25 a month")).to_be_visible()
     page.get_by_test_id("stDataFrame").first.dblclick(position={"x": 80, "y": 50})
     editor = page.locator("#portal textarea")
-    editor.fill("![x](x.png) $a$ **b**")
+    editor.fill("![x](x.png) $a$ **b** <b>b</b>")
     editor.press("Enter")
-    renamed = page.get_by_text("![x](x.png) $a$ **b** costs $106.25 a month")
+    renamed = page.get_by_text("![x](x.png) $a$ **b** <b>b</b> costs $106.25 a month")
     expect(renamed).to_be_visible()
+    expect(page.locator(".cm-table td").first).to_have_text("![x](x.png) $a$ **b** <b>b</b>")
     page.get_by_role("link", name="Prices").click()
     expect(page).to_have_title("Prices · Cachemeter")
     page.get_by_role("link", name="Estimate").click()
@@ -72,10 +61,9 @@ def test_an_edit_in_the_scenario_table_survives_leaving_it(page):
 def test_a_scenario_file_opens_and_saves_again(page):
     page.goto("/estimate")
     page.get_by_role("button", name="Open a scenario file").click()
-    upload = page.locator("input[type=file]")
-    upload.set_input_files({"name": "bad.json", "mimeType": "application/json", "buffer": b"{"})
+    upload(page, text_file("bad.json", "{"))
     expect(page.get_by_text("is not valid JSON")).to_be_visible()
-    upload.set_input_files(VERSION_1)
+    upload(page, VERSION_1)
     expect(page.get_by_text("costs €305.00 a month more (8.4%) than =2+2")).to_be_visible()
     page.keyboard.press("Escape")
     open_tab(page, "Share")
@@ -105,3 +93,17 @@ def test_a_typed_hit_rate_survives_a_click_before_the_repaint(page):
     )
     expect(page.get_by_text("Every input, to open here again")).to_be_visible()
     expect(page.get_by_text("Caching saves $13.15 a month")).to_be_visible()
+
+
+def test_a_chart_that_is_updated_in_place_keeps_its_rows_in_order(page):
+    page.goto("/estimate")
+    open_tab(page, "Forecast")
+    months = page.locator("[aria-label^=X-axis] .role-axis-label text")
+    type_in(page, "Months", "3")
+    type_in(page, "First month", "2031-06")
+    expect(months).to_have_count(3)
+    expect(months.filter(has_text="Aug 2031")).to_be_visible()
+    type_in(page, "First month", "2031-05")
+    expect(months.filter(has_text="May 2031")).to_be_visible()
+    from_the_left = sorted(months.all(), key=lambda month: month.bounding_box()["x"])
+    assert [month.text_content() for month in from_the_left] == ["May 2031", "Jun 2031", "Jul 2031"]

@@ -1,24 +1,15 @@
 import gzip
 import os
+import shutil
 import time
 
 from playwright.sync_api import expect
 
+from tests.browser.steps import choose, download, upload
 from tests.logs.loading.rows import gateway_row, json_lines, saved
 from tests.servers import running_server
 
 ODD_TABLE = "Tag,Modell,Ein,Aus\n03/04/2026,prod,1000000,100000\n04/05/2026,prod,1000000,0\n"
-
-
-def upload(page, *paths):
-    page.locator("input[type=file]").first.set_input_files(paths)
-
-
-def choose(page, label, option):
-    box = page.get_by_role("combobox", name=label, exact=True).locator("visible=true")
-    box.click()
-    box.fill(option)
-    page.get_by_role("option", name=option, exact=True).click()
 
 
 def test_an_unknown_table_is_mapped_dated_priced_and_remembered(page, tmp_path):
@@ -37,9 +28,7 @@ def test_an_unknown_table_is_mapped_dated_priced_and_remembered(page, tmp_path):
     page.get_by_role("button", name="Apply").click()
     # 2 million tokens at $2.50 and 100,000 at $10.
     expect(page.get_by_text("$6.00").first).to_be_visible()
-    with page.expect_download() as downloading:
-        page.get_by_role("button", name="Save these choices").click()
-    downloading.value.save_as(tmp_path / "mapping.toml")
+    shutil.copy(download(page, "Save these choices"), tmp_path / "mapping.toml")
 
     page.reload()
     upload(page, table, tmp_path / "mapping.toml")

@@ -5,6 +5,8 @@ from datetime import datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.steps import choose, download, press, settle, upload
+
 MARKUP = "![x](http://outside.invalid/x.png) <img src=http://outside.invalid/y.png> $a_b$ \\\"'"
 
 
@@ -28,14 +30,10 @@ def gateway_log(path, model="big", extra=None):
     return path
 
 
-def upload(page, path):
+def open_log(page, path):
     page.goto("/logs")
-    page.locator("input[type=file]").first.set_input_files(path)
+    upload(page, path)
     expect(page.get_by_text("480 requests cost PKR 300.00.")).to_be_visible()
-
-
-def settled(page):
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
 
 
 def centre(mark):
@@ -55,7 +53,7 @@ def log(tmp_path):
 
 
 def test_a_brush_and_a_click_narrow_every_view_down_to_the_requests(page, log):
-    upload(page, log)
+    open_log(page, log)
     page.get_by_role("tab", name="Explore").click()
     expect(page.get_by_text("Spend: PKR 300.00 in all, led by PKR 240.00 for big.")).to_be_visible()
 
@@ -70,15 +68,13 @@ def test_a_brush_and_a_click_narrow_every_view_down_to_the_requests(page, log):
     expect(page.get_by_role("button", name="3 Sep 2026 to 4 Sep 2026 (UTC)")).to_be_visible()
     label = page.locator("svg text", has_text="PKR 12.00")
     expect(label).to_be_visible()
-    settled(page)
+    settle(page)
     page.mouse.click(*centre(label))
     expect(page.get_by_text("Spend: PKR 12.00 for small.")).to_be_visible()
 
     page.get_by_role("button", name="See these requests").click()
     expect(page.get_by_text("Rows 1 to 48 of 48.")).to_be_visible()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="CSV").click()
-    with download.value.path().open(encoding="utf-8-sig") as file:
+    with download(page, "CSV").open(encoding="utf-8-sig") as file:
         ids = [row["request_id"] for row in csv.DictReader(file)]
     assert ids == [f"small-{hour}" for hour in range(95, 47, -1)]
     click_first_request(page)
@@ -93,10 +89,10 @@ def test_a_brush_and_a_click_narrow_every_view_down_to_the_requests(page, log):
 
 
 def test_a_click_on_a_bar_then_an_estimate_from_it(page, log):
-    upload(page, log)
+    open_log(page, log)
     bar = page.locator('path[aria-label*="2026-09-05 06:00"]')
     expect(bar).to_be_visible()
-    settled(page)
+    settle(page)
     page.mouse.click(*centre(bar))
     expect(page.get_by_text("6 requests cost PKR 3.75.")).to_be_visible()
     page.get_by_role("button", name="Estimate from this selection").click()
@@ -108,17 +104,30 @@ def test_a_click_on_a_bar_then_an_estimate_from_it(page, log):
 def test_text_from_a_log_stays_text_in_every_view(page, tmp_path):
     named = {"id": MARKUP, "name": MARKUP}
     extra = {"key": named, "project": named, "user_agent": MARKUP, "metadata": {MARKUP: MARKUP}}
-    upload(page, gateway_log(tmp_path / "log.jsonl", MARKUP, extra))
+    open_log(page, gateway_log(tmp_path / "log.jsonl", MARKUP, extra))
     page.get_by_role("tab", name="Explore").click()
     expect(page.get_by_role("heading", name="led by")).to_contain_text("<img src=http")
     label = page.locator("svg text", has_text="PKR 240.00")
     expect(label).to_be_visible()
-    settled(page)
+    settle(page)
     page.mouse.click(*centre(label))
     expect(page.get_by_role("button", name="Model: ![x]")).to_be_visible()
     page.get_by_role("tab", name="Requests").click()
     expect(page.get_by_text("Rows 1 to 50 of 240.")).to_be_visible()
-    settled(page)
+    settle(page)
     click_first_request(page)
     expect(page.get_by_role("definition").last).to_have_text(MARKUP)
     assert page.locator("img[src*=outside]").count() == 0
+
+
+def test_a_chart_follows_its_filters_and_keeps_a_name_that_streamlit_would_renumber(page, tmp_path):
+    open_log(page, gateway_log(tmp_path / "log.jsonl", "view_7"))
+    press(page, "tab", "Explore")
+    over_time, by_group = (page.get_by_test_id("stVegaLiteChart").nth(n) for n in (0, 1))
+    expect(over_time.locator(".role-legend-label")).to_have_text(["view_7", "small"])
+    expect(by_group.get_by_text("view_7")).to_be_visible()
+    choose(page, "Interval", "Day")
+    expect(over_time.get_by_text("Time (UTC), by day")).to_be_visible()
+    choose(page, "Period", "Last 24 hours")
+    # Two models, on the two days that those hours touch.
+    expect(over_time.locator("path[aria-roledescription=bar]")).to_have_count(4)

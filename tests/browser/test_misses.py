@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.browser.steps import download, upload
 from tests.logs.misses.chats import HOSTILE, chat_log
 
 
@@ -7,9 +8,7 @@ def test_from_the_demos_top_finding_to_its_rows_a_query_and_the_report(page):
     page.goto("/logs")
     page.locator(".st-key-log_demo button").click()
     expect(page.get_by_text("hit rate fell from 89% to 0%")).to_be_visible()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download a report").click()
-    assert "$159.01" in download.value.path().read_text(encoding="utf-8")
+    assert "$159.01" in download(page, "Download a report").read_text(encoding="utf-8")
 
     page.get_by_role("button", name="All misses").click()
     page.get_by_text("Conversations", exact=True).click()
@@ -34,7 +33,7 @@ def test_from_the_demos_top_finding_to_its_rows_a_query_and_the_report(page):
 
 def test_names_stay_text_and_a_miss_opens_in_the_analyser(page, tmp_path):
     page.goto("/logs")
-    page.locator("input[type=file]").first.set_input_files(chat_log(tmp_path))
+    upload(page, chat_log(tmp_path))
     expect(page.get_by_text("**$a_$b**").first).to_be_visible()
     page.get_by_role("tab", name="Misses").click()
     page.get_by_text("Conversations", exact=True).click()

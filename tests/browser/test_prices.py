@@ -1,7 +1,8 @@
 import tomllib
-from pathlib import Path
 
 from playwright.sync_api import expect
+
+from tests.browser.steps import download, text_file, upload
 
 
 def test_browse_a_model_then_bring_a_rate_card_and_keep_it(page):
@@ -12,15 +13,11 @@ def test_browse_a_model_then_bring_a_rate_card_and_keep_it(page):
     expect(page.get_by_text("Price history")).to_be_visible()
 
     page.get_by_role("tab", name="Your rate card").click()
-    card = {"name": "card.csv", "mimeType": "text/csv", "buffer": b"Model;Input\nin-house;0,25\n"}
-    page.locator("input[type=file]").set_input_files(card)
+    upload(page, text_file("card.csv", "Model;Input\nin-house;0,25\n"))
     expect(page.get_by_text("In use: 1 line.")).to_be_visible()
 
     page.get_by_role("link", name="Estimate").first.click()
     expect(page).to_have_title("Estimate · Cachemeter")
     page.get_by_role("link", name="Prices").first.click()
-    page.get_by_role("tab", name="Your rate card").click()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Rate card (TOML)").click()
-    saved = tomllib.loads(Path(download.value.path()).read_text())
+    saved = tomllib.loads(download(page, "Rate card (TOML)").read_text())
     assert saved == {"version": 1, "rates": [{"model": "in-house", "input_per_million": 0.25}]}

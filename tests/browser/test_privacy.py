@@ -4,6 +4,7 @@ import time
 
 from playwright.sync_api import expect
 
+from tests.browser.steps import settle, text_file, upload
 from tests.servers import running_server
 
 MARKER = "zebra7731marker"
@@ -41,16 +42,7 @@ def log_file(name, text, cost):
         for minute in range(50)
     ]
     content = "\n".join([*map(json.dumps, rows), "{broken"])
-    return {"name": name, "mimeType": "text/plain", "buffer": content.encode()}
-
-
-def upload(page, file):
-    page.locator("input[type=file]").first.set_input_files(file)
-
-
-def settle(page):
-    page.wait_for_timeout(300)
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    return text_file(name, content)
 
 
 def test_markup_in_a_file_name_and_every_field_stays_text_on_every_tab(page):

@@ -2,11 +2,8 @@ import json
 
 from playwright.sync_api import expect
 
+from tests.browser.steps import text_file, upload
 from tests.logs.formats.records import openai_cost, openai_page, openai_usage
-
-
-def upload(name, document):
-    return {"name": name, "mimeType": "application/json", "buffer": json.dumps(document).encode()}
 
 
 def test_a_cost_export_and_then_a_typed_total(page):
@@ -16,12 +13,10 @@ def test_a_cost_export_and_then_a_typed_total(page):
         [openai_cost(8), openai_cost(2, hostile)], *([openai_cost(n)] for n in (16, 24))
     )
     page.goto("/logs")
-    page.locator("input[type=file]").set_input_files(upload("usage.json", usage))
+    upload(page, text_file("usage.json", json.dumps(usage)))
     page.get_by_role("tab", name="Reconcile").click()
     page.get_by_role("button", name="Add a cost export").click()
-    page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(
-        upload("costs.json", costs)
-    )
+    upload(page.get_by_test_id("stPopoverBody"), text_file("costs.json", json.dumps(costs)))
     expect(
         page.get_by_role("heading", name="is $10.00 (16.7%) less than the $60.00")
     ).to_be_visible()

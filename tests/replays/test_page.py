@@ -1,4 +1,5 @@
 import json
+from xml.etree.ElementTree import fromstring
 
 import pytest
 
@@ -13,6 +14,16 @@ def upload(app, text, name="trace.jsonl"):
 
 def shown(elements):
     return " ".join(element.value for element in elements).replace("\\", "").replace("\u2060", "")
+
+
+def column(app, header):
+    """Its cells, in each table on the page."""
+    for html in app.get("html"):
+        if "<table" in html.proto.body:
+            head, *rows = (
+                [cell.text for cell in r] for r in fromstring(html.proto.body).iter("tr")
+            )
+            yield [row[head.index(header)] for row in rows]
 
 
 def press(app, label, tab):
@@ -40,7 +51,7 @@ def test_an_upload_is_replayed_with_the_typed_points(app):
     app.text_input(key="replay_ttl").set_value("30s, 1m")
     app.text_input(key="replay_capacity").set_value("1,024,2k; 1,000,000").run()
     assert shown(app.subheader).startswith("At most 50% of the 4,096 input tokens in 2 requests")
-    lifetimes, capacities = (frame.value["Hit tokens"].tolist() for frame in app.dataframe)
+    lifetimes, capacities = column(app, "Hit tokens")
     assert (lifetimes, capacities) == (
         ["0", "2,048", "2,048"],
         ["1,024", "1,536", "2,048", "2,048"],
@@ -49,7 +60,7 @@ def test_an_upload_is_replayed_with_the_typed_points(app):
 
 def test_bad_input_is_named_by_its_label_and_nothing_is_lost(app):
     upload(upload(app, TRACE), "", "empty.jsonl")
-    assert "“empty.jsonl” has no rows" in shown(app.error)
+    assert "“empty.jsonl” is empty" in shown(app.error)
     assert "in 2 requests" in shown(app.subheader)
     app.text_input(key="replay_block_size").set_value("0").run()
     assert "Block size must be 1 or more" in shown(app.error)
@@ -70,4 +81,4 @@ def test_a_trace_asks_for_a_model_before_it_shows_a_bill(app):
     assert "The log names no model" in shown(app.run().info)
     app.selectbox(key="replay_model").set_value("openai/gpt-4o")
     app.session_state["replay_tab"] = "Bill"
-    assert app.run().dataframe[0].value["Bill"].tolist() == ["$0.01", "$0.0079"]
+    assert next(column(app.run(), "Bill")) == ["$0.01", "$0.0079"]

@@ -31,7 +31,8 @@ _CLASSES = {
     Fate.WASTED: "wasted",
     Fate.NEW: "new",
 }
-_STYLE = f"""<style>
+# Apart from the HTML, since a browser restyles the whole page for each new sheet.
+STYLE = f"""<style>
 .cm-text {{ font: 0.82rem/1.6 "Source Code Pro", monospace; white-space: pre-wrap;
   overflow-wrap: anywhere }}
 .cm-box {{ max-height: 36rem; overflow: auto; border: 1px solid {GREY}55; border-radius: 0.5rem;
@@ -81,7 +82,7 @@ def coloured(prompt: Prompt, stretches: Sequence[Stretch]) -> str:
         parts.append(f'<span class="cm-{_CLASSES[fate]}" title="{fate}">{shown}</span>')
         if segment.marked and end == prompt.end_of(index):
             parts.append(_note("▲ cache marker"))
-    return f'{_STYLE}<div class="cm-key">{key}</div>{_box("".join(parts), "cm-text")}'
+    return f'<div class="cm-key">{key}</div>{_box("".join(parts), "cm-text")}'
 
 
 def side_by_side(names: Sequence[str], texts: Sequence[str], *, is_edit: bool = False) -> str:
@@ -97,7 +98,7 @@ def side_by_side(names: Sequence[str], texts: Sequence[str], *, is_edit: bool = 
     table = "".join(f"<tr>{row}</tr>" for row in (head, *rows))
     left_out = sum(map(len, groups[_MAX_ROWS:]))
     ending = f"… {left_out:,} more differences" if left_out else "" if rows else "No differences."
-    return _STYLE + _box(f"<table>{table}</table>{_note(ending)}")
+    return _box(f"<table>{table}</table>{_note(ending)}")
 
 
 def _by_segment(

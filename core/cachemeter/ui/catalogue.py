@@ -9,8 +9,9 @@ from cachemeter.pricing.rates import TokenClass
 from cachemeter.pricing.updates import update_prices
 from cachemeter.reports.price_tables import history_chart, price_table
 from cachemeter.ui.charts import show_chart
-from cachemeter.ui.display import captions, errors_shown, plain
+from cachemeter.ui.display import captions, errors_shown, heading, plain
 from cachemeter.ui.downloads import table_downloads
+from cachemeter.ui.tables import definitions
 
 
 def browse(book: PriceBook) -> None:
@@ -28,6 +29,7 @@ def browse(book: PriceBook) -> None:
     listing, detail = st.columns([3, 2], gap="large")
     with listing:
         price = st.column_config.NumberColumn(format="$%.6g")
+        # No key: new rows would come quicker, but at the old scroll position and column widths.
         chosen = st.dataframe(
             table,
             hide_index=True,
@@ -65,11 +67,10 @@ def _model_detail(row: PriceRow) -> None:
         for name, value in row.rates.by_class().items()
         if value is not None
     }
-    facts = prices | rule_facts(model.rules)
-    st.table({name: plain(fact) for name, fact in facts.items()}, border="horizontal")
-    captions([row.quote.source, *row.quote.notes] if row.quote else ["No token price is listed."])
-    captions(f"Rules: {source.text}, read {source.checked}." for source in model.rules.sources)
+    definitions(prices | rule_facts(model.rules))
+    notes = [row.quote.source, *row.quote.notes] if row.quote else ["No token price is listed."]
+    captions([*notes, *(f"Rules: {s.text}, read {s.checked}." for s in model.rules.sources)])
     history = price_history(model)
     if len(history) > 1:
-        st.markdown("**Price history**")
+        heading("Price history")
         show_chart(history_chart(history))

@@ -1,7 +1,7 @@
 """Showing results and errors so that users' text stays text."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import streamlit as st
@@ -21,14 +21,19 @@ def plain(text: str) -> str:
     return _PUNCTUATION.sub(r"\\\g<0>", _FOUND_ANYWAY.sub("\u2060", printable))
 
 
-def trim_margins() -> None:
-    """Streamlit's margins would push the answer below the first screen of a laptop."""
-    st.html("<style>.stMainBlockContainer { padding: 4.5rem min(4vw, 3.5rem) 4rem }</style>")
-
-
 def answer(sentence: str) -> None:
     """The sentence that a page leads with."""
     st.subheader(plain(sentence), anchor=False)
+
+
+def heading(text: str) -> None:
+    st.markdown(f"**{plain(text)}**")
+
+
+def figures(values: Mapping[str, str]) -> None:
+    with st.container(horizontal=True, gap="medium"):
+        for label, value in values.items():
+            st.metric(label, plain(value), width="content")
 
 
 def captions(notes: Iterable[str]) -> None:

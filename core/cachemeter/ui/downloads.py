@@ -1,6 +1,7 @@
-"""Download buttons for a table. A file is built only when its button is pressed."""
+"""Download buttons. A file is built only when its button is pressed."""
 
 from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -8,17 +9,12 @@ import streamlit as st
 from cachemeter.reports.spreadsheets import XLSX_MIME, csv_bytes, xlsx_bytes
 
 
-def download(label: str, build: Callable[[], bytes | str], file_name: str, mime: str) -> None:
-    st.download_button(
-        label,
-        build,
-        file_name,
-        mime,
-        key=f"download_{file_name}",
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
-    )
+def download(
+    label: str, build: Callable[[], bytes | str], file_name: str, mime: str, **looks: Any
+) -> None:
+    looks = {"type": "tertiary", "icon": ":material/download:"} | looks
+    key = f"download_{file_name}"
+    st.download_button(label, build, file_name, mime, key=key, on_click="ignore", **looks)
 
 
 def table_downloads(table: pd.DataFrame | Callable[[], pd.DataFrame], name: str) -> None:

@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from cachemeter.common.errors import InputError
 from cachemeter.common.quantities import parse_share
 from cachemeter.estimates.fields import LABELS, as_typed
-from cachemeter.ui.display import plain
+from cachemeter.ui.display import heading, plain
 from cachemeter.ui.estimate import state
 from cachemeter.ui.prices import own_rate_inputs, pick_model
 
@@ -106,7 +106,7 @@ def inputs() -> None:
     )
     for name in (name for name in state.SECTIONS if name in sections):
         with st.container(border=True):
-            st.markdown(f"**{name}**")
+            heading(name)
             _section(name, derives_hit_rate=state.TRAFFIC in sections)
 
 

@@ -10,6 +10,7 @@ from cachemeter.estimates.estimate import Estimate
 from cachemeter.estimates.plan import MAX_FILE_BYTES, Plan
 from cachemeter.reports.estimate.files import WRITERS
 from cachemeter.reports.spreadsheets import XLSX_MIME
+from cachemeter.ui.downloads import download
 from cachemeter.ui.estimate import state
 from cachemeter.ui.estimate.widgets import errors_labelled
 
@@ -28,16 +29,9 @@ def share(estimate: Estimate) -> None:
     study.check()
     for suffix, (label, mime, purpose) in _FILES.items():
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.download_button(
-                label,
-                partial(WRITERS[suffix], study),
-                f"estimate{suffix}",
-                mime,
-                on_click="ignore",
-                type="primary" if suffix == ".xlsx" else "secondary",
-                icon=":material/download:",
-                width=_BUTTON_WIDTH,
-            )
+            build = partial(WRITERS[suffix], study)
+            looks = "primary" if suffix == ".xlsx" else "secondary"
+            download(label, build, f"estimate{suffix}", mime, type=looks, width=_BUTTON_WIDTH)
             st.caption(purpose)
     with st.container(horizontal=True, vertical_alignment="center"):
         wants_link = st.button("Make a link", icon=":material/link:", width=_BUTTON_WIDTH)

@@ -154,14 +154,6 @@ def volume_path() -> str:
     return "requestsPerSecond" if get("per") == "second" else "requestsPerMonth"
 
 
-def keep_tab() -> str:
-    """The key for the tabs, which would forget their choice after bad input or a page switch."""
-    if get("tab") is None and get("last_tab"):
-        put("tab", get("last_tab"))
-    put("last_tab", get("tab"))
-    return key("tab")
-
-
 def scenario_names() -> list[str]:
     names = (row["scenario"] for row in get("rows") or () if isinstance(row["scenario"], str))
     return [name for name in dict.fromkeys(" ".join(name.split()) for name in names) if name]

@@ -9,7 +9,7 @@ from cachemeter.estimates.ranking import compare_models
 from cachemeter.estimates.scenarios import Scenario
 from cachemeter.reports.estimate import bill_charts, decision_charts, tables
 from cachemeter.ui.charts import show_chart
-from cachemeter.ui.display import answer, captions, plain
+from cachemeter.ui.display import answer, captions, figures, plain
 from cachemeter.ui.estimate import state
 from cachemeter.ui.estimate.widgets import lead, remarks, show_table
 from cachemeter.ui.prices import model_label, price_book
@@ -24,13 +24,8 @@ _FIRST_COMPARISON = (
 
 def headline(estimate: Estimate) -> None:
     answer(estimate.verdict)
-    with st.container(horizontal=True, gap="medium"):
-        for label, value in tables.headline_figures(estimate).items():
-            st.metric(label, plain(value), width="content")
-        if estimate.request.traffic:
-            st.metric(
-                "Derived hit rate", plain(percent(estimate.candidate.hit_rate)), width="content"
-            )
+    derived = {"Derived hit rate": percent(estimate.candidate.hit_rate)}
+    figures(tables.headline_figures(estimate) | (derived if estimate.request.traffic else {}))
     if estimate.warnings:
         st.info("  \n".join(map(plain, estimate.warnings)), icon=":material/info:")
 

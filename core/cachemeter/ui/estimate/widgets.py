@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import pandas as pd
-import pyarrow as pa
 import streamlit as st
 
 from cachemeter.common.errors import InputError, UnpricedError
@@ -13,6 +12,7 @@ from cachemeter.reports.estimate.tables import Table
 from cachemeter.ui.display import captions, errors_shown, plain
 from cachemeter.ui.downloads import table_downloads
 from cachemeter.ui.estimate import state
+from cachemeter.ui.tables import text_table
 
 
 @contextmanager
@@ -41,11 +41,5 @@ def remarks(lines: Iterable[str]) -> None:
 
 
 def show_table(table: Table, file_name: str) -> None:
-    rows = table.shown()
-    columns = {name: [row[index] for row in rows] for index, name in enumerate(table.columns)}
-    config = {
-        name: st.column_config.TextColumn(alignment="left" if kind == "text" else "right")
-        for name, kind in table.columns.items()
-    }
-    st.dataframe(pa.table(columns), hide_index=True, column_config=config, height="content")
+    text_table(table.columns, table.shown(), [kind != "text" for kind in table.columns.values()])
     table_downloads(lambda: pd.DataFrame(table.plain()), file_name)

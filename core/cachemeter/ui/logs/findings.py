@@ -10,9 +10,8 @@ from cachemeter.reports.drawing import Drawing
 from cachemeter.reports.logs.miss_charts import trend_chart
 from cachemeter.reports.logs.miss_tables import basis
 from cachemeter.ui.charts import show_chart
-from cachemeter.ui.display import captions, plain
+from cachemeter.ui.display import captions, heading, plain
 from cachemeter.ui.logs.miss_actions import open_in_analyser, why_button
-from cachemeter.ui.logs.parts import heading
 from cachemeter.ui.logs.state import narrow, open_view, remembered
 
 _ON_THE_OVERVIEW = 3
@@ -40,17 +39,14 @@ def show_findings(selection: Selection) -> None:
 
 def show_finding(selection: Selection, rank: int, *, in_full: bool) -> None:
     finding = _finding(selection, rank)
+    is_short = finding.loss.cost_usd is not None and len(finding.amount) < 12
     with st.container(border=True):
         with st.container(horizontal=True, gap="medium"):
             with st.container(width=130, gap=None):
-                size = (
-                    "####" if finding.loss.cost_usd is not None and len(finding.amount) < 12 else ""
-                )
-                st.markdown(f"{size} **{plain(finding.amount)}**", anchors=False)
+                st.markdown(f"{'####' * is_short} **{plain(finding.amount)}**", anchors=False)
                 st.caption(basis(finding.cause))
             with st.container(gap="xsmall"):
-                heading(finding.title)
-                st.markdown(plain(finding.detail))
+                st.markdown(f"**{plain(finding.title)}**  \n{plain(finding.detail)}")
                 if in_full:
                     captions([finding.cause.advice])
             with st.container(width="content", gap="xsmall"):
@@ -65,8 +61,7 @@ def show_finding(selection: Selection, rank: int, *, in_full: bool) -> None:
         if asked_why:
             open_in_analyser(selection, example_row(selection, finding))
         if in_full and finding.since:
-            drawing = remembered(_trend, selection, rank)
-            show_chart(drawing)
+            show_chart(remembered(_trend, selection, rank))
 
 
 def _finding(selection: Selection, rank: int) -> Finding:

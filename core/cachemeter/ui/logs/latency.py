@@ -18,8 +18,8 @@ from cachemeter.logs.queries.selection import Selection
 from cachemeter.reports.logs.group_charts import latency_chart
 from cachemeter.reports.logs.tables import attempt_table, error_table, latency_table
 from cachemeter.ui.charts import show_chart
-from cachemeter.ui.display import answer, captions
-from cachemeter.ui.logs.parts import heading, needs, nothing_matches, show_table
+from cachemeter.ui.display import answer, captions, heading
+from cachemeter.ui.logs.parts import needs, nothing_matches, show_table
 from cachemeter.ui.logs.state import narrow, remembered
 
 _NEEDED = {"completion_ms": "total_ms", "ttft_ms": "ttft_ms", "tokens_per_sec": "total_ms"}
@@ -42,8 +42,10 @@ def show_latency(selection: Selection) -> None:
     if chart := latency_chart(found, measure):
         show_chart(chart)
     captions([found.method])
-    with st.expander("Every group", expanded=chart is None):
-        show_table(latency_table(found, measure), "latency")
+    section = st.expander("Every group", expanded=chart is None, on_change="rerun")
+    if section.open:
+        with section:
+            show_table(latency_table(found, measure), "latency")
     _cache_effect(selection, fewest)
 
 

@@ -8,6 +8,7 @@ import streamlit as st
 from cachemeter.logs.loading.bodies import has_bodies
 from cachemeter.logs.misses.conversations import describe_miss
 from cachemeter.logs.misses.evidence import bodies_to_compare
+from cachemeter.logs.queries.filters import Filters
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.ui.display import errors_shown, plain
 from cachemeter.ui.handoff import send_to_prompt
@@ -35,7 +36,7 @@ def request_actions(selection: Selection, row: Mapping[str, Any]) -> None:
 
 
 def offers_why(selection: Selection) -> bool:
-    return remembered(_has_bodies, selection)
+    return remembered(_has_bodies, Selection.of(selection.profile, Filters()))
 
 
 def why_button(selection: Selection, key: str) -> bool:

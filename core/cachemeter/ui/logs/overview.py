@@ -12,15 +12,16 @@ from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.summary import summarise
 from cachemeter.logs.queries.workload import workloads
 from cachemeter.reports.logs.group_charts import spend_change_chart
+from cachemeter.reports.logs.report import selection_report
 from cachemeter.reports.logs.tables import summary_table
 from cachemeter.ui.charts import show_chart
-from cachemeter.ui.display import answer, captions, errors_shown, plain
+from cachemeter.ui.display import answer, captions, errors_shown, heading, plain
+from cachemeter.ui.downloads import download
 from cachemeter.ui.handoff import send_to_estimate
 from cachemeter.ui.logs.charts import Plot, over_time
 from cachemeter.ui.logs.findings import show_findings
-from cachemeter.ui.logs.parts import heading, nothing_matches, show_table
-from cachemeter.ui.logs.report import report_button
-from cachemeter.ui.logs.state import narrow, remembered
+from cachemeter.ui.logs.parts import nothing_matches, show_table
+from cachemeter.ui.logs.state import narrow, remembered, weakly
 
 _CHART_HEIGHT = 280
 
@@ -31,8 +32,6 @@ def show(selection: Selection) -> None:
         nothing_matches()
         return
     _headline(selection, found)
-    # A card as wide as its content never cuts a figure short; this lets the cards fill each row.
-    st.html("<style>.st-key-logs_cards > *, .st-key-logs_cards > * > * { flex-grow: 1 }</style>")
     with st.container(horizontal=True, key="logs_cards"):
         for figure in found.figures():
             _figure(figure, found.comparison.part if found.comparison else None)
@@ -64,10 +63,23 @@ def _headline(selection: Selection, found: Overview) -> None:
             icon=":material/calculate:",
             help="Opens Estimate with the volume, sizes, hit rate and prices measured here.",
         )
-        report_button(selection)
+        _report_button(selection)
     if wants_estimate:
         with errors_shown(stop=False):
             send_to_estimate(*workloads(selection))
+
+
+def _report_button(selection: Selection) -> None:
+    selected = weakly(selection)
+    download(
+        "Download a report",
+        lambda: selection_report(selected()),
+        "cachemeter-report.html",
+        "text/html",
+        type="secondary",
+        icon=":material/description:",
+        help="The overview and findings as one HTML file, with no prompt text in it.",
+    )
 
 
 def _spike(spike: Spike) -> None:

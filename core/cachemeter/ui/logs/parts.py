@@ -1,30 +1,13 @@
 """Small pieces that the Logs page's views share."""
 
-from collections.abc import Callable, Mapping
-
 import streamlit as st
 
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.table import COLUMNS
 from cachemeter.reports.logs.tables import Table
-from cachemeter.ui.display import errors_shown, plain
 from cachemeter.ui.downloads import table_downloads
-from cachemeter.ui.logs.state import VIEW
 
-View = Callable[[Selection], None]
 MOST_TABLE_ROWS = 500
-
-
-def show_views(selection: Selection, views: Mapping[str, View]) -> None:
-    """Only the open tab runs. It is still open after a visit to another page."""
-    state = st.session_state
-    wanted = state.get(VIEW, state.get("logs_last_view"))
-    state[VIEW] = state["logs_last_view"] = wanted if wanted in views else next(iter(views))
-    tabs = st.tabs(list(views), key=VIEW, on_change="rerun")
-    for tab, view in zip(tabs, views.values(), strict=True):
-        if tab.open:
-            with tab, errors_shown(stop=False):
-                view(selection)
 
 
 def needs(selection: Selection, *columns: str) -> bool:
@@ -38,10 +21,6 @@ def needs(selection: Selection, *columns: str) -> bool:
 
 def nothing_matches() -> None:
     st.info("No requests match. Widen the period or remove a filter.", icon=":material/search_off:")
-
-
-def heading(text: str) -> None:
-    st.markdown(f"**{plain(text)}**")
 
 
 def show_table(table: Table, name: str) -> None:

@@ -1,7 +1,5 @@
 """The Reconcile view: computed cost against a cost export or an invoice's total."""
 
-import io
-
 import streamlit as st
 
 from cachemeter.common.errors import fields_named
@@ -12,13 +10,12 @@ from cachemeter.logs.reconciliation.result import Reconciliation
 from cachemeter.reports.reconciliation import cause_lines, line_table
 from cachemeter.reports.reconciliation_chart import sides_chart
 from cachemeter.ui.charts import show_chart
-from cachemeter.ui.display import answer, captions, plain
-from cachemeter.ui.logs.parts import heading, show_table
+from cachemeter.ui.display import answer, captions, heading, plain
+from cachemeter.ui.logs.parts import show_table
 from cachemeter.ui.logs.state import remembered
+from cachemeter.ui.uploads import Files, opened, take_uploads
 
-Files = tuple[tuple[str, bytes], ...]
-
-_FILES, _TOTAL, _ROUND = "reconcile_files", "reconcile_total", "reconcile_uploads_taken"
+_FILES, _TOTAL = "reconcile_files", "reconcile_total"
 _LABELS = {"bill": "The file", "invoice_total": "Invoice total", "currency": "Currency"}
 _GROUPINGS = {"both": "Day and model", "day": "Day", "model": "Model"}
 
@@ -73,10 +70,7 @@ def _reconciled(
 ) -> Reconciliation:
     if not files:
         return reconcile(selection, None, total, currency)
-    opened = [io.BytesIO(data) for _, data in files]
-    for file, (name, _) in zip(opened, files, strict=True):
-        file.name = name
-    bill = load_bill(opened, selection.store)
+    bill = load_bill(opened(files), selection.store)
     try:
         return reconcile(selection, bill, None, currency)
     finally:
@@ -94,22 +88,13 @@ def _export_picker(files: Files) -> None:
             help="Stop using this cost export.",
         )
         return
-    key = f"reconcile_upload_{st.session_state.get(_ROUND, 0)}"
     with st.popover("Add a cost export", icon=":material/upload_file:"):
-        st.file_uploader(
-            "From OpenAI, Anthropic or OpenRouter, or any table of days, models and costs",
-            accept_multiple_files=True,
-            key=key,
-            on_change=_keep_files,
-            args=(key,),
-        )
+        label = "From OpenAI, Anthropic or OpenRouter, or any table of days, models and costs"
+        take_uploads(label, "reconcile_upload", _keep_files)
 
 
-def _keep_files(key: str) -> None:
-    state = st.session_state
-    state[_FILES] = tuple((upload.name, upload.getvalue()) for upload in state[key])
-    state[_ROUND] = state.get(_ROUND, 0) + 1
-    state[_TOTAL] = ""
+def _keep_files(files: Files) -> None:
+    st.session_state.update({_FILES: files, _TOTAL: ""})
 
 
 def _currency_picker(selection: Selection) -> str | None:

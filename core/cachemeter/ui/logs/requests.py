@@ -1,6 +1,5 @@
 """The request log, a page at a time, with one request's full detail."""
 
-from html import escape
 from math import ceil
 
 import streamlit as st
@@ -19,15 +18,12 @@ from cachemeter.ui.downloads import table_downloads
 from cachemeter.ui.logs.miss_actions import request_actions
 from cachemeter.ui.logs.parts import nothing_matches
 from cachemeter.ui.logs.state import remembered, weakly
+from cachemeter.ui.tables import definitions
 
 _PAGE_ROWS = 50
 _MOST_DOWNLOADED = 20_000
 _TABLE_PIXELS, _DETAIL_PIXELS = 560, 420
 _LONGEST_VALUE = 5_000
-_LIST_STYLE = (
-    "display: grid; grid-template-columns: 11rem 1fr; gap: .1rem .8rem; margin: .2rem 0 0; "
-    "font-size: .9rem; overflow-wrap: anywhere"
-)
 
 
 def show(selection: Selection) -> None:
@@ -91,14 +87,4 @@ def _table(page: RequestPage, selection: Selection, key: str) -> int | None:
 def _detail(selection: Selection, row: Row) -> None:
     request_actions(selection, row)
     for name, lines in describe_request(row, selection).items():
-        st.html(_definitions(name, lines))
-
-
-def _definitions(heading: str, lines: dict[str, str]) -> str:
-    """Unlike a data frame, this wraps a long error, and can be selected and copied."""
-    pairs = "".join(
-        f'<dt style="margin: 0; opacity: .7; font: inherit">{escape(label)}</dt>'
-        f'<dd style="margin: 0; font-size: inherit">{escape(value[:_LONGEST_VALUE])}</dd>'
-        for label, value in lines.items()
-    )
-    return f'<b>{heading}</b><dl style="{_LIST_STYLE}">{pairs}</dl>'
+        definitions({label: value[:_LONGEST_VALUE] for label, value in lines.items()}, name)

@@ -1,7 +1,6 @@
 """The logs that one visitor has open, and what they were loaded from."""
 
 import gc
-import io
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -16,6 +15,7 @@ from cachemeter.logs.loading.files import Sources
 from cachemeter.logs.loading.options import LoadOptions
 from cachemeter.pricing.rate_card import RateCard
 from cachemeter.ui.prices import price_book
+from cachemeter.ui.uploads import Files, opened
 
 DEMO_LOG = DATA_DIR / "demo" / "gateway.jsonl.gz"
 
@@ -25,7 +25,7 @@ class Choice:
     """Enough to load the logs again, after a dropped connection or a change of prices."""
 
     kind: Literal["uploads", "demo", "served"]
-    uploads: tuple[tuple[str, bytes], ...] = ()
+    uploads: Files = ()
     options: LoadOptions = field(default_factory=LoadOptions)
 
     def with_options(self, **changes: object) -> "Choice":
@@ -112,28 +112,17 @@ def logs_for(choice: Choice) -> Logs:
 
 def _load(choice: Choice, card: RateCard) -> Logs:
     shared = served.current().logs
-    sources: Sources = [_Upload(name, data) for name, data in choice.uploads]
+    sources: Sources = opened(choice.uploads)
     if choice.kind == "demo":
-        sources = [_Upload(DEMO_LOG.name, DEMO_LOG.read_bytes())]
+        sources = opened(((DEMO_LOG.name, DEMO_LOG.read_bytes()),))
     elif choice.kind == "served" and shared:
         sources = shared.store.found
     bar = st.empty()
+
+    def show(share: float, step: str) -> None:
+        bar.progress(share, f"{step}…")
+
     try:
-        return load_logs(
-            sources,
-            rate_card=card,
-            mapping=choice.options,
-            progress=lambda share, label: _show(bar, share, label),
-        )
+        return load_logs(sources, rate_card=card, mapping=choice.options, progress=show)
     finally:
         bar.empty()
-
-
-def _show(bar: "st.delta_generator.DeltaGenerator", share: float, label: str) -> None:
-    bar.progress(share, f"{label}…")
-
-
-class _Upload(io.BytesIO):
-    def __init__(self, name: str, data: bytes) -> None:
-        super().__init__(data)
-        self.name = name

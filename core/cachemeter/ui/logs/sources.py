@@ -7,7 +7,7 @@ import streamlit as st
 from cachemeter.common.errors import InputError
 from cachemeter.common.formatting import counted
 from cachemeter.logs.explorer import Logs
-from cachemeter.logs.loading.conventions import AmbiguousDatesError, AmbiguousError
+from cachemeter.logs.loading.conventions import AmbiguousError
 from cachemeter.logs.loading.engine import MappingNeededError
 from cachemeter.logs.loading.files import is_log_name
 from cachemeter.logs.loading.options import LoadOptions
@@ -16,9 +16,7 @@ from cachemeter.ui.logs import session
 from cachemeter.ui.logs.load_report import export_buttons, show_load_report
 from cachemeter.ui.logs.mapping import map_columns, mapping_in
 from cachemeter.ui.logs.session import Choice
-
-_DATE_ORDERS = {"day-first": "Day first (31/12)", "month-first": "Month first (12/31)"}
-_DECIMAL_MARKS = {"dot": "Decimal dot (1,234.5)", "comma": "Decimal comma (1.234,5)"}
+from cachemeter.ui.uploads import Files, take_uploads
 
 
 def choose_logs() -> Logs | None:
@@ -44,16 +42,11 @@ def choose_logs() -> Logs | None:
 
 
 def _pickers(choice: Choice | None) -> None:
-    state = st.session_state
-    # A new key empties the uploader, whose files have been copied into the choice.
-    key = f"log_upload_{state.get('log_uploads_taken', 0)}"
-    whole_folder = state.get("log_folder", False)
-    st.file_uploader(
+    take_uploads(
         "Log files",
-        accept_multiple_files="directory" if whole_folder else True,
-        key=key,
-        on_change=_take_uploads,
-        args=(key,),
+        "log_upload",
+        _take_files,
+        accept_multiple_files="directory" if st.session_state.get("log_folder") else True,
         label_visibility="collapsed",
     )
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -80,10 +73,7 @@ def _pick(choice: Choice) -> None:
     session.propose(choice)
 
 
-def _take_uploads(key: str) -> None:
-    state = st.session_state
-    files = [(upload.name, upload.getvalue()) for upload in state[key]]
-    state["log_uploads_taken"] = state.get("log_uploads_taken", 0) + 1
+def _take_files(files: Files) -> None:
     options, logs = LoadOptions(), []
     for name, data in files:
         if saved := mapping_in(name, data):
@@ -93,10 +83,10 @@ def _take_uploads(key: str) -> None:
     earlier = session.proposal() or session.current_choice()
     if logs:
         _pick(Choice("uploads", tuple(logs), options))
-    elif files and earlier:
+    elif earlier:
         _pick(earlier.with_options(**dict(earlier.options.updated(options))))
-    elif files:
-        _pick(Choice("uploads", tuple(files)))
+    else:
+        _pick(Choice("uploads", files))
 
 
 def _summary_line(logs: Logs, choice: Choice) -> None:
@@ -131,7 +121,7 @@ def _summary_line(logs: Logs, choice: Choice) -> None:
             _pickers(choice)
             st.button("Close these logs", on_click=session.close_logs)
     for note in report.overlap_notes:
-        st.warning(note, icon=":material/warning:")
+        st.info(plain(note), icon=":material/info:")
     if shown:
         with st.container(border=True):
             show_load_report(logs.store, choice)
@@ -140,15 +130,11 @@ def _summary_line(logs: Logs, choice: Choice) -> None:
 def _settle(failure: InputError, choice: Choice) -> None:
     """Ask what would let the files load, or say why they cannot."""
     if isinstance(failure, AmbiguousError):
-        about_dates = isinstance(failure, AmbiguousDatesError)
-        option, answers = (
-            ("date_order", _DATE_ORDERS) if about_dates else ("decimal_mark", _DECIMAL_MARKS)
-        )
         with st.container(border=True):
             st.write(plain(f"{failure.problem} Which is it?"))
             with st.container(horizontal=True):
-                for value, label in answers.items():
-                    answered = choice.with_options(**{option: value})
+                for value, label in failure.answers:
+                    answered = choice.with_options(**{failure.option: value})
                     st.button(label, on_click=session.propose, args=(answered,))
                 st.button("Cancel", on_click=session.withdraw)
     elif isinstance(failure, MappingNeededError):

@@ -14,11 +14,9 @@ from cachemeter.ui.logs.state import remembered
 
 _QUERY, _EXAMPLE = "sql_query", "sql_example"
 _LIMITS = Limits()
-_MONOSPACE = f"<style>.st-key-{_QUERY} textarea {{ font-family: monospace; }}</style>"
 
 
 def show(selection: Selection) -> None:
-    st.html(_MONOSPACE)
     st.session_state.setdefault(_QUERY, next(iter(EXAMPLES.values())))
     query = st.text_area(
         "A DuckDB query over `requests`, which holds the selected rows. Times are UTC.",

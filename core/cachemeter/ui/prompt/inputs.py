@@ -16,6 +16,7 @@ from cachemeter.prompts.tokens import without_surrogates
 from cachemeter.ui.display import errors_shown
 from cachemeter.ui.handoff import take_requests
 from cachemeter.ui.prices import own_rate_inputs, pick_model, price_book
+from cachemeter.ui.uploads import Files, take_uploads
 
 CONSTANTS, PER_REQUEST = "prompt_constants", "prompt_per_request"
 _EXAMPLES = {
@@ -131,13 +132,8 @@ def _toolbar(count: int) -> None:
             args=("",),
         )
         with st.popover("Upload", icon=":material/upload:", type="tertiary"):
-            st.file_uploader(
-                f"Up to {MAX_SAMPLES} prompts or request bodies to compare",
-                accept_multiple_files=True,
-                max_upload_size=9,
-                key=f"prompt_files_{_state.get('prompt_uploads', 0)}",
-                on_change=_load_uploads,
-            )
+            label = f"Up to {MAX_SAMPLES} prompts or request bodies to compare"
+            take_uploads(label, "prompt_files", _load_uploads, max_upload_size=9)
         with st.popover("Examples", icon=":material/lightbulb:", type="tertiary"):
             for name in _EXAMPLES:
                 st.button(name, type="tertiary", on_click=_load_example, args=(name,))
@@ -168,19 +164,16 @@ def _load_example(name: str) -> None:
     _load([path.read_text(encoding="utf-8") for path in paths], origin)
 
 
-def _load_uploads() -> None:
-    uploads = _state.get("prompt_uploads", 0)
+def _load_uploads(uploads: Files) -> None:
     # By length first, so that 2.json comes before 10.json.
-    files = sorted(_state[f"prompt_files_{uploads}"], key=lambda f: (len(f.name), f.name))
-    _state["prompt_uploads"] = uploads + 1
+    files = sorted(uploads, key=lambda file: (len(file[0]), file[0]))
     try:
         if len(files) > MAX_SAMPLES:
             raise InputError(f"That is {len(files)} files. Give at most {MAX_SAMPLES}.")
-        refuse_over(sum(file.size for file in files), MAX_BYTES, "The upload")
-        if empty := [file.name for file in files if not file.getvalue().strip()]:
+        refuse_over(sum(len(data) for _, data in files), MAX_BYTES, "The upload")
+        if empty := [name for name, data in files if not data.strip()]:
             raise InputError(f"{quoted(empty[0])} is empty.")
-        if files:
-            _load([decode_text(file.getvalue(), quoted(file.name)) for file in files])
+        _load([decode_text(data, quoted(name)) for name, data in files])
     except InputError as error:
         _state["prompt_refusal"] = str(error)
 

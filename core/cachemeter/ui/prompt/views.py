@@ -12,10 +12,11 @@ from cachemeter.prompts.findings import Evidence, Finding, Severity
 from cachemeter.prompts.result import Analysis
 from cachemeter.prompts.rewrite import spelt
 from cachemeter.prompts.tokens import without_surrogates
-from cachemeter.reports.prompt_html import coloured, side_by_side, visible
-from cachemeter.ui.display import answer, captions, plain
+from cachemeter.reports.prompt_html import STYLE, coloured, side_by_side, visible
+from cachemeter.ui.display import answer, captions, figures, plain
 from cachemeter.ui.downloads import download
 from cachemeter.ui.handoff import send_to_estimate
+from cachemeter.ui.layout import open_tab
 from cachemeter.ui.prices import model_label
 from cachemeter.ui.prompt.inputs import mark_constant
 
@@ -33,17 +34,15 @@ def headline(analysis: Analysis) -> None:
     answer(analysis.headline)
     usd = analysis.wasted_usd_per_request
     monthly = analysis.monthly(usd)
-    figures = {
+    shown = {
         "Tokens a request": count(analysis.now.total),
         "Reused now": percent(analysis.current_reuse_ratio),
     }
     if analysis.has_fix:
-        figures["Reused once fixed"] = percent(analysis.potential_reuse_ratio)
-        figures["Saving per 1,000 requests"] = money(None if usd is None else usd * 1_000)
-        figures |= {} if monthly is None else {"Saving a month": money(monthly)}
-    with st.container(horizontal=True, gap="medium"):
-        for label, figure in figures.items():
-            st.metric(label, plain(figure), width="content")
+        shown["Reused once fixed"] = percent(analysis.potential_reuse_ratio)
+        shown["Saving per 1,000 requests"] = money(None if usd is None else usd * 1_000)
+        shown |= {} if monthly is None else {"Saving a month": money(monthly)}
+    figures(shown)
     captions([f"{model_label(analysis.model.id)}. {wording.basis(analysis.repair.given)}"])
 
 
@@ -62,6 +61,7 @@ def prompt(analysis: Analysis) -> int:
             persist_state="session",
         )
         shown = shown if chosen is None else given.prompts.index(given.as_given[chosen - 1])
+    st.html(STYLE)
     st.html(coloured(given.prompts[shown], stretches(analysis, shown)))
     return shown
 
@@ -80,15 +80,13 @@ def fix(analysis: Analysis, shown: int) -> None:
     before, after = analysis.repair.given.prompts[shown], analysis.rewrite.sample.prompts[shown]
     text, again = spelt(after.request), analysis.rewrite.reuse
     names = ["Fixed prompt", "What changed", *["With its marker"] * analysis.rewrite.needs_marker]
-    fixed, changes, *marked = st.tabs(names, key=f"prompt_tab_{len(names)}", on_change="rerun")
-    if changes.open:
-        texts = [spelt(before.request), text]
-        changes.html(side_by_side(["Before", "After"], texts, is_edit=True))
-    elif marked and marked[0].open:
-        with marked[0]:
+    view, tab = open_tab(names, f"prompt_tab_{len(names)}")
+    with tab:
+        if view == "What changed":
+            st.html(side_by_side(["Before", "After"], [spelt(before.request), text], is_edit=True))
+        elif view == "With its marker":
             _copyable(spelt(analysis.rewrite.with_marker or {}), is_json=True)
-    else:
-        with fixed:
+        else:
             _copyable(text, is_json=not after.is_text)
     st.caption(
         f"Analysed again, it reuses {count(again.cached)} of {counted(again.total, 'token')}."

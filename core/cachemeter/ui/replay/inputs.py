@@ -16,6 +16,7 @@ from cachemeter.ui.logs import session as logs_session
 from cachemeter.ui.prices import pick_model
 from cachemeter.ui.replay import session
 from cachemeter.ui.replay.session import Choice
+from cachemeter.ui.uploads import take_uploads
 
 _LABELS = {
     "model": "Model",
@@ -41,14 +42,10 @@ def errors_labelled(*, stop: bool = True) -> Iterator[None]:
 
 
 def choose_log() -> None:
-    # A new key empties the uploader, whose files have been copied into the choice.
-    key = f"replay_upload_{st.session_state.get('replay_uploads_taken', 0)}"
-    st.file_uploader(
+    take_uploads(
         "Log or trace",
-        accept_multiple_files=True,
-        key=key,
-        on_change=_take_uploads,
-        args=(key,),
+        "replay_upload",
+        lambda files: session.propose(Choice("uploads", files)),
         help="A trace of block ids in Mooncake's format, a log with prompts, messages or request "
         "bodies, or a usage log with conversation ids. Nothing is kept after you leave.",
     )
@@ -119,13 +116,6 @@ def _values(typed: str | None) -> list[str]:
 
 def _label(field: str) -> str:
     return _LABELS.get(snake_case(field.partition("[")[0]), field)
-
-
-def _take_uploads(key: str) -> None:
-    state = st.session_state
-    state["replay_uploads_taken"] = state.get("replay_uploads_taken", 0) + 1
-    if files := tuple((upload.name, upload.getvalue()) for upload in state[key]):
-        session.propose(Choice("uploads", files))
 
 
 def _switch(label: str, choice: Choice) -> None:

@@ -1,6 +1,5 @@
 """One visitor's log and its latest replay, kept so that a repaint recomputes nothing."""
 
-import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,6 +17,7 @@ from cachemeter.replays.result import Replay
 from cachemeter.replays.run import run_replay
 from cachemeter.ui.logs import session as logs_session
 from cachemeter.ui.prices import price_book
+from cachemeter.ui.uploads import Files, opened
 
 if TYPE_CHECKING:
     from cachemeter.replays.divergences.fixes import Fix
@@ -30,7 +30,7 @@ _SECONDS_BETWEEN_UPDATES = 0.2
 @dataclass(frozen=True)
 class Choice:
     kind: Literal["demo", "uploads", "logs"] = "demo"
-    uploads: tuple[tuple[str, bytes], ...] = ()
+    uploads: Files = ()
     logs: logs_session.Choice | None = None
     """What was open on the Logs page."""
 
@@ -100,17 +100,11 @@ def _log_for(wanted: Choice) -> ReplayLog:
             if wanted.logs:
                 log = open_log(logs_session.logs_for(wanted.logs), progress)
             else:
-                log = open_log(_files(wanted), progress)
+                files = wanted.uploads or ((DEMO_LOG.name, DEMO_LOG.read_bytes()),)
+                log = open_log(opened(files), progress)
         held.release()
         held.choice, held.log = wanted, log
     return held.log
-
-
-def _files(wanted: Choice) -> Iterator[io.BytesIO]:
-    for name, data in wanted.uploads or [(DEMO_LOG.name, DEMO_LOG.read_bytes())]:
-        file = io.BytesIO(data)
-        file.name = name
-        yield file
 
 
 @contextmanager

@@ -5,7 +5,6 @@ from dataclasses import asdict
 from pathlib import PurePath
 
 import pandas as pd
-import pyarrow as pa
 import streamlit as st
 
 from cachemeter.common.formatting import counted, duration, money
@@ -15,10 +14,11 @@ from cachemeter.replays.result import NOT_MODELLED, Replay
 from cachemeter.reports import replay_charts as charts
 from cachemeter.reports import replay_tables as tables
 from cachemeter.ui.charts import show_chart
-from cachemeter.ui.display import answer, captions, plain
+from cachemeter.ui.display import answer, captions, heading, plain
 from cachemeter.ui.downloads import table_downloads
 from cachemeter.ui.handoff import send_to_estimate, send_to_prompt
 from cachemeter.ui.replay import session
+from cachemeter.ui.tables import text_table
 
 
 def headline(replay: Replay) -> None:
@@ -61,15 +61,13 @@ def curves(replay: Replay) -> None:
     with by_lifetime:
         if replay.lifetime_curve:
             show_chart(charts.lifetime_chart(replay))
-            _show_table(tables.lifetime_table(replay))
-            _downloads(replay.by_ttl, "hit-rate-by-lifetime")
+            _show_table(tables.lifetime_table(replay), "hit-rate-by-lifetime", replay.by_ttl)
         else:
             st.info("Hit rate by lifetime needs a timestamp on each row.")
     with by_capacity:
         if replay.capacity_curve:
             show_chart(charts.capacity_chart(replay))
-            _show_table(tables.capacity_table(replay))
-            _downloads(replay.by_capacity, "hit-rate-by-capacity")
+            _show_table(tables.capacity_table(replay), "hit-rate-by-capacity", replay.by_capacity)
         else:
             st.info("Hit rate by capacity needs prompts or block ids, and this log has only usage.")
     captions(replay.notes)
@@ -81,8 +79,8 @@ def bills(replay: Replay) -> None:
     if replay.bills:
         _bill(replay)
     if replay.money.observed:
-        st.markdown("**Predicted beside observed**")
-        _show_table(tables.observed_table(replay))
+        heading("Predicted beside observed")
+        _show_table(tables.observed_table(replay), "predicted-and-observed")
         captions(["Both hit rates are for the requests whose cache reads the log reports."])
 
 
@@ -94,7 +92,7 @@ def _bill(replay: Replay) -> None:
         bill = by_model[name]
         st.markdown(plain(bill.verdict))
     show_chart(charts.bill_chart(bill))
-    _show_table(tables.bill_table(bill))
+    _show_table(tables.bill_table(bill), "bill")
     captions([NOT_MODELLED])
     with st.expander("The provider's rules, and why they can lower the hit rate"):
         captions(bill.notes)
@@ -108,7 +106,7 @@ def what_to_fix(replay: Replay) -> None:
         st.success(plain(NOTHING_TO_FIX))
         return
     table = tables.divergence_table(replay)
-    _show_table(table)
+    _show_table(table, "what-to-fix")
     rank = st.selectbox(
         "Place",
         range(1, len(table.rows) + 1),
@@ -136,7 +134,7 @@ def _fix(replay: Replay, ranks: tuple[int, ...], is_asked: bool) -> None:
     fix = session.known_fix(ranks) or (session.run_fix(replay, ranks) if is_asked else None)
     if fix is None:
         return
-    st.markdown(f"**{plain(fix.verdict)}**")
+    heading(fix.verdict)
     if not fix.rewritten_requests:
         return
     if replay.lifetime_curve:
@@ -150,22 +148,22 @@ def _fix(replay: Replay, ranks: tuple[int, ...], is_asked: bool) -> None:
 
 def rejections(replay: Replay) -> None:
     listed = replay.log.reading.rejections
-    rows: list[tuple[str, ...]] = [(row.file, row.reason, str(row.line)) for row in listed]
-    _show_table(tables.Table(("File", "Reason", "Line"), rows, text_columns=2))
+    rows = [{"File": row.file, "Line": row.line, "Reason": row.reason} for row in listed]
+    st.dataframe(rows, hide_index=True)
     if more := replay.log.reading.rejected_rows - len(listed):
         captions([f"{more:,} more are not listed."])
 
 
-def _downloads(points: Sequence[LifetimePoint | CapacityPoint], name: str) -> None:
-    table_downloads(pd.DataFrame(map(asdict, points)).dropna(axis="columns", how="all"), name)
+def _show_table(
+    table: tables.Table, name: str, points: Sequence[LifetimePoint | CapacityPoint] = ()
+) -> None:
+    """Given the points behind the table, the downloads have those, unrounded."""
 
+    def frame() -> pd.DataFrame:
+        if points:
+            return pd.DataFrame(map(asdict, points)).dropna(axis="columns", how="all")
+        return pd.DataFrame(table.rows, columns=table.headers)
 
-def _show_table(table: tables.Table) -> None:
-    columns = dict(zip(table.headers, zip(*table.rows, strict=True), strict=True))
-    figures = table.headers[table.text_columns :]
-    st.dataframe(
-        pa.table(columns),
-        hide_index=True,
-        column_config={name: st.column_config.TextColumn(alignment="right") for name in figures},
-        height="content" if len(table.rows) <= 12 else "auto",
-    )
+    is_figure = [column >= table.text_columns for column in range(len(table.headers))]
+    text_table(table.headers, table.rows, is_figure)
+    table_downloads(frame, name)
