@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from benchmarks.harness.bench import BENCHMARKS, Bench, Run
 from benchmarks.harness.installing import program
 from benchmarks.harness.results import Limit, Row, Versus
 from cachemeter.common.files import APP_DIR, DATA_DIR
-from tests.servers import running_server
+from tests.servers import Server, running_server
 
 _WARMUPS, _INPUTS = 1, 7
 _PROMPT = (DATA_DIR / "prompts/support.txt").read_text("utf-8")
@@ -42,11 +43,10 @@ _PAGES = {
 
 def run(_: Bench) -> Iterator[Row]:
     chromium = program("chromium", "chromium-browser", "google-chrome")
-    # From the app's folder, the peer gets the same Streamlit settings.
-    streamlit = [sys.executable, "-m", "streamlit", "run", BENCHMARKS / "peers/one_widget.py"]
     with (
         running_server(DATA_DIR / "demo/gateway.jsonl.gz") as app,
-        running_server(command=streamlit, port_flag="--server.port", cwd=APP_DIR) as bare,
+        _serving("one_widget.py") as bare,
+        _serving("one_widget_and_more.py") as floors,
         sync_playwright() as playwright,
     ):
         browser = playwright.chromium.launch(executable_path=chromium)
@@ -57,15 +57,31 @@ def run(_: Bench) -> Iterator[Row]:
             box.wait_for(state="attached")
             if page.locator("details:not([open])", has=box).count():
                 page.locator("details", has=box).locator("summary").click()
-            pairs = [
-                (_repaint(page, typed, turn), _repaint(peer, _ONE_WIDGET, turn))
-                for turn in range(_WARMUPS + _INPUTS)
-            ]
-            ours, theirs = (Run(median(side)) for side in zip(*pairs[_WARMUPS:], strict=True))
+            ours, theirs = _in_turns(page, typed, peer)
             yield Versus(f"Repaint the {name} page", ours, "One widget", theirs, speedup=0.5)
             if typed.has_curve:
                 yield _read_along_the_curve(name, page, sent)
             page.context.close()
+        for extra in ("chart", "table"):
+            page, _sent = _open(browser, f"{floors.url}/?with={extra}")
+            floor, theirs = _in_turns(page, _ONE_WIDGET, peer)
+            work = f"Repaint bare Streamlit with one widget and one {extra}"
+            yield Versus(work, floor, "One widget", theirs, speedup=None)
+            page.context.close()
+
+
+def _serving(peer: str) -> AbstractContextManager[Server]:
+    # From the app's folder, the peer gets the same Streamlit settings.
+    command = [sys.executable, "-m", "streamlit", "run", BENCHMARKS / "peers" / peer]
+    return running_server(command=command, port_flag="--server.port", cwd=APP_DIR)
+
+
+def _in_turns(page: Page, typed: Input, peer: Page) -> list[Run]:
+    pairs = [
+        (_repaint(page, typed, turn), _repaint(peer, _ONE_WIDGET, turn))
+        for turn in range(_WARMUPS + _INPUTS)
+    ]
+    return [Run(median(side)) for side in zip(*pairs[_WARMUPS:], strict=True)]
 
 
 def _open(browser: Browser, url: str) -> tuple[Page, list[object]]:
