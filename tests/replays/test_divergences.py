@@ -1,11 +1,14 @@
 import gzip
 import json
+from unittest.mock import Mock
 
 import pytest
 from pytest import approx
 
 from benchmarks.inputs.prompt_log import DEMO_CONVERSATIONS, DEMO_PATH, write_prompt_log
 from cachemeter import InputError, replay
+from cachemeter.replays.reading import prompt_logs
+from cachemeter.replays.reading.opening import open_log
 from tests.replays.rows import WORDS, block_row, chat_row, words
 
 RULES = "\n".join(f"Rule:{words(38, seed)}" for seed in range(60))
@@ -134,3 +137,25 @@ def test_a_fix_needs_prompts_and_a_rank_that_exists(write):
         replay(write([chat_row(0, RULES, "Hi")])).with_fix()
     with pytest.raises(InputError, match="from 1 to 1"):
         replay(write([chat_row(n, stamped(n), "Hi") for n in range(2)])).with_fix(2)
+
+
+@pytest.mark.parametrize(
+    ("options", "searches"),
+    [
+        ({"ttl": "1h", "warmup": "20%", "capacity": 1000, "model": "gpt-4o-mini"}, 0),
+        ({"separate_by": "key"}, 1),
+        ({"block_size": 16}, 1),
+        ({"time_unit": "ms"}, 1),
+        ({"model": "gpt-4"}, 1),
+    ],
+)
+def test_an_open_log_looks_for_partners_again_only_if_they_can_differ(
+    write, monkeypatch, options, searches
+):
+    path = write([chat_row(n, stamped(n), f"Q{n}") | {"key_id": f"k{n % 2}"} for n in range(11)])
+    afresh, log = replay(path, **options).to_dict(), open_log(path)
+    replay(log)
+    search = Mock(wraps=prompt_logs.find_partners)
+    monkeypatch.setattr(prompt_logs, "find_partners", search)
+    assert replay(log, **options).to_dict() == afresh
+    assert search.call_count == searches

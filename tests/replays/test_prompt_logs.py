@@ -217,6 +217,21 @@ def test_usage_is_read_as_the_loader_reads_it(model, usage, expected):
     assert token_counts([usage_in({"usage": usage})], [model])[[0, 3], 0].tolist() == expected
 
 
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ({"output_tokens": 5}, [-1, -1, -1, 5]),
+        ({"usage": {"input_tokens": 9, "output_tokens": 5}}, [9, -1, -1, 5]),
+        ({"usage": {"prompt_tokens": 9, "completion_tokens": 0}}, [9, -1, -1, 0]),
+    ],
+)
+def test_plain_counts_are_the_same_with_or_without_the_providers_rules(row, expected):
+    plain, other = usage_in(row), usage_in({"usage": {"promptTokenCount": 1}})
+    assert (plain.is_plain, other.is_plain) == (True, False)
+    assert token_counts([plain], ["grok-4"])[:, 0].tolist() == expected
+    assert token_counts([plain, other], ["grok-4", None])[:, 0].tolist() == expected
+
+
 def test_the_model_and_time_can_come_from_the_request_and_response(write):
     rows = [
         {"request": {"model": model, "prompt": SYSTEM}, "response": {"created": 1_790_000_000 + n}}

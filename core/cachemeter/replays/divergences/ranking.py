@@ -15,7 +15,7 @@ from cachemeter.prompts.tokens import without_surrogates
 from cachemeter.replays.billing.account import Account
 from cachemeter.replays.billing.provider_cache import ProviderCache
 from cachemeter.replays.billing.request_rates import Dollars
-from cachemeter.replays.divergences.partners import NOBODY, Partners, common_length, find_partners
+from cachemeter.replays.divergences.partners import NOBODY, Partners, common_length
 from cachemeter.replays.divergences.places import Divergence, Example
 from cachemeter.replays.reading.log import Progress
 from cachemeter.replays.reading.prompt_logs import PromptLog
@@ -45,7 +45,7 @@ def rank_divergences(
     """The costliest first, and then those with no price, by tokens."""
     log = replay.log
     assert isinstance(log, PromptLog)
-    partners = find_partners(reuse, log.tokenised(replay.options, progress), progress)
+    partners = log.partners(reuse, replay.options, progress)
     lifetimes = [float(ttl) for ttl in replay.options.ttl]
     groups = []
     for losses in _losses(reuse, partners, counted, accounts, lifetimes):

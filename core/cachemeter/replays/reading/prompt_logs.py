@@ -12,6 +12,7 @@ from cachemeter.common.formatting import percent
 from cachemeter.logs.loading.files import LogFile
 from cachemeter.prompts.bodies import Request, lay_out
 from cachemeter.prompts.tokens import counter_for, without_surrogates
+from cachemeter.replays.divergences.partners import Partners, find_partners
 from cachemeter.replays.options import ReplayOptions, TimeUnit
 from cachemeter.replays.reading.clock import NO_TIME, read_clock, stamp
 from cachemeter.replays.reading.log import Progress, Reading, ReplayLog
@@ -54,6 +55,7 @@ class PromptLog(ReplayLog):
     counts: Integers = field(default_factory=lambda: np.empty((4, 0), np.int64))
     """What the provider counted for each request: all input, reads, writes and output."""
     _tokenised: dict[object, Tokenised] = field(default_factory=dict, init=False)
+    _partners: dict[object, Partners] = field(default_factory=dict, init=False)
 
     def request(self, index: int) -> Request:
         return request_in(decoded(self.requests[index].record)) or ""
@@ -68,7 +70,16 @@ class PromptLog(ReplayLog):
         if key not in self._tokenised:
             prompts = [request.outline for request in self.requests]
             self._tokenised = {key: tokenise(self.pieces, prompts, counters, models, progress)}
+            self._partners = {}
         return self._tokenised[key]
+
+    def partners(self, reuse: Reuse, options: ReplayOptions, progress: Progress) -> Partners:
+        """Kept, since they do not depend on lifetimes, capacities, the warm-up or prices."""
+        tokenised = self.tokenised(options, progress)
+        key = (options.separate_by, options.block_size, options.time_unit)
+        if key not in self._partners:
+            self._partners = {key: find_partners(reuse, tokenised, progress)}
+        return self._partners[key]
 
     def reuse(self, options: ReplayOptions, progress: Progress) -> Reuse:
         tokenised = self.tokenised(options, progress)

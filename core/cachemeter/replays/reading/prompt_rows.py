@@ -11,7 +11,7 @@ from cachemeter.logs.formats.base import plain_name
 from cachemeter.logs.formats.table_fields import FIELDS
 from cachemeter.prompts.bodies import Request, is_request
 from cachemeter.replays.reading.records import JSON_FAULTS, decoded
-from cachemeter.replays.reading.usage import MOST_TOKENS, Usage
+from cachemeter.replays.reading.usage import MOST_TOKENS, Usage, is_plain
 from cachemeter.replays.traffic import UNREPORTED
 
 Row = dict[str, Any]
@@ -85,8 +85,9 @@ def usage_in(row: Row) -> Usage:
         usage = {key: row[key] for key in counts if _count(row[key]) != UNREPORTED}
     fields = _named(row) | _named(usage)
     input_tokens, read, written, output = (_count(fields.get(name)) for name in _COUNTS)
-    is_counted = any(_count(value) > 0 for value in usage.values())
-    return Usage(input_tokens, read, written, output, json.dumps(usage) if is_counted else None)
+    if not any(_count(value) > 0 for value in usage.values()):
+        return Usage(input_tokens, read, written, output)
+    return Usage(input_tokens, read, written, output, json.dumps(usage), is_plain(usage))
 
 
 def _bodies(row: object) -> list[object]:

@@ -1,6 +1,6 @@
 """What providers counted for logged prompts, read by the same rules as any other log."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,8 @@ import numpy as np
 from cachemeter.replays.traffic import UNREPORTED, Integers
 
 MOST_TOKENS = 10**9
+# Alone, these mean the same to every provider.
+_PLAIN_PAIRS = ({"input_tokens", "output_tokens"}, {"prompt_tokens", "completion_tokens"})
 
 
 class Usage(NamedTuple):
@@ -18,12 +20,20 @@ class Usage(NamedTuple):
     written_tokens: int = UNREPORTED
     output_tokens: int = UNREPORTED
     as_logged: str | None = None
+    is_plain: bool = True
+
+
+def is_plain(usage: Mapping[str, object]) -> bool:
+    """Whether it holds nothing that a provider's rules could read differently."""
+    is_whole = all(type(value) is int for value in usage.values())
+    return is_whole and any(usage.keys() <= pair for pair in _PLAIN_PAIRS)
 
 
 def token_counts(usages: Sequence[Usage], models: Sequence[str | None]) -> Integers:
     """Four rows: all input, reads, writes and output."""
     counts = np.array([usage[:4] for usage in usages], np.int64).T
-    if any(usage.as_logged for usage in usages):
+    # Planning the query takes as long as reading a thousand prompts.
+    if not all(usage.is_plain for usage in usages):
         known = _by_providers_rules(usages, models)
         counts = np.where((known >= 0) & (known <= MOST_TOKENS), known, counts).astype(np.int64)
     return counts
@@ -43,7 +53,7 @@ def _by_providers_rules(usages: Sequence[Usage], models: Sequence[str | None]) -
             WITH ORDINALITY AS pairs(pair, position)
     """
     with duckdb.connect(config={"temp_directory": ""}) as connection:
-        columns = connection.sql(f"""
+        columns = connection.execute(f"""
             SELECT coalesce(try_cast(COLUMNS(* EXCLUDE (position)) AS BIGINT), {UNREPORTED}) FROM (
                 SELECT position,
                     coalesce(used.input_tokens, used.uncached_tokens
