@@ -9,8 +9,8 @@ from typing import Any
 from pydantic.alias_generators import to_snake
 
 from cachemeter.cli.console import read_argument
-from cachemeter.common.errors import InputError, fields_named, quoted
-from cachemeter.common.files import refuse_over, replacing
+from cachemeter.common.errors import InputError, fields_named, quoted_path
+from cachemeter.common.files import refuse_over, write_file
 from cachemeter.common.formatting import count, counted, money, percent
 from cachemeter.common.validation import parse_json
 from cachemeter.pricing.book import PriceBook
@@ -65,8 +65,7 @@ class Report:
         rewrite = self.analysis.rewrite
         is_several_bodies = len(rewrite.requests) > 1 and not isinstance(rewrite.requests[0], str)
         text = spelt(rewrite.requests) if is_several_bodies else rewrite.text
-        with replacing(path) as draft:
-            draft.write_bytes(text.encode(errors="backslashreplace"))
+        write_file(path, text.encode(errors="backslashreplace"))
 
     def _finding_lines(self, finding: Finding) -> Iterator[str]:
         usd = finding.wasted_usd_per_request
@@ -142,7 +141,7 @@ class Job:
 
 
 def _shown(name: str) -> str:
-    return "Standard input" if name == "-" else quoted(name, limit=200)
+    return "Standard input" if name == "-" else quoted_path(name)
 
 
 def _as_flag(field: str) -> str:

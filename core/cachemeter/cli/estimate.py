@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cachemeter.cli.console import JsonFlag, RateCardOption, read_argument
-from cachemeter.common.errors import InputError, fields_named, quoted
+from cachemeter.common.errors import InputError, fields_named, quoted, quoted_path
 
 if TYPE_CHECKING:
     from cachemeter.estimates.plan import Plan
@@ -178,7 +178,7 @@ def _saved(flags: dict[str, Any]) -> dict[str, Any]:
     if not path:
         return {}
     text = read_argument(path, MAX_FILE_BYTES)
-    source = "Standard input" if path == "-" else quoted(path, limit=200)
+    source = "Standard input" if path == "-" else quoted_path(path)
     if flags["scenarios"]:
         return given(Plan.from_json(text, source))
     body = parse_json(text, source)

@@ -19,8 +19,8 @@ from cachemeter.cli.log_insight_output import (
 )
 from cachemeter.cli.log_output import OutputOption, note
 from cachemeter.cli.log_output import report as present
-from cachemeter.common.errors import InputError, fields_named, quoted
-from cachemeter.common.files import MIB, replacing
+from cachemeter.common.errors import InputError, fields_named, quoted_path
+from cachemeter.common.files import MIB, write_file
 
 if TYPE_CHECKING:
     from cachemeter.logs.queries.selection import Selection
@@ -161,10 +161,8 @@ def report(
     output = output or "cachemeter-report.html"
     # A slip such as `-o logs.jsonl` must not replace a log.
     if not _is_html(output):
-        raise InputError(f"`output` must end in .html, and {quoted(output, 200)} does not.")
-    page = selection_report(selection)
-    with replacing(output) as draft:
-        draft.write_text(page, encoding="utf-8")
+        raise InputError(f"`output` must end in .html, and {quoted_path(output)} does not.")
+    write_file(output, selection_report(selection).encode())
     if json:
         print_json(selection.echo() | {"report": output})
     else:

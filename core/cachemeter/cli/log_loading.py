@@ -11,7 +11,7 @@ from cachemeter.cli.log_filters import among_paths, with_selection
 from cachemeter.cli.log_options import loads_logs
 from cachemeter.cli.long_runs import progress_bar
 from cachemeter.common.errors import InputError
-from cachemeter.common.files import replacing
+from cachemeter.common.files import write_file
 from cachemeter.common.formatting import count, counted
 
 if TYPE_CHECKING:
@@ -39,8 +39,7 @@ def check(
         from cachemeter.logs.export import refuse_to_replace_a_log
 
         refuse_to_replace_a_log(logs.store, save_mapping)
-        with replacing(save_mapping) as draft:
-            draft.write_text(logs.store.options.to_toml(), encoding="utf-8")
+        write_file(save_mapping, logs.store.options.to_toml().encode())
     if as_json:
         print_json(logs.store.report.to_dict())
     else:

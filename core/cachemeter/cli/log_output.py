@@ -9,8 +9,8 @@ import typer
 
 from cachemeter.cli.console import print_json, print_table, printable, say
 from cachemeter.common.errors import InputError, quoted
-from cachemeter.common.files import replacing
-from cachemeter.common.formatting import counted
+from cachemeter.common.files import write_file
+from cachemeter.common.formatting import counted, signed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,7 +83,6 @@ def print_summary(summary: "Summary", _: "Selection") -> None:
 
 def print_overview(overview: "Overview", drivers: "Drivers", selection: "Selection") -> None:
     from cachemeter.logs.queries.movers import describe_movers
-    from cachemeter.logs.queries.overview import signed
     from cachemeter.logs.queries.spend_change import CAUSES
 
     say(f"Period: {selection.window.describe()}", "", overview.headline(), "")
@@ -178,6 +177,5 @@ def _write(table: "pd.DataFrame", path: Path) -> None:
     if kind not in (".csv", ".xlsx"):
         raise InputError(f"`output` must end in .csv or .xlsx, unlike {quoted(path.name)}.")
     flat = for_download(table)
-    with replacing(path) as draft:
-        draft.write_bytes(csv_bytes(flat) if kind == ".csv" else xlsx_bytes({"logs": flat}))
+    write_file(path, csv_bytes(flat) if kind == ".csv" else xlsx_bytes({"logs": flat}))
     print(f"Wrote {counted(len(table), 'row')} to {printable(path)}.", file=sys.stderr)

@@ -35,6 +35,11 @@ def quoted(value: object, limit: int = 60) -> str:
     return f"“{shown}{'…' if len(text) > limit else ''}”"
 
 
+def quoted_path(path: object) -> str:
+    """A path gets more room, since the part that tells it from others comes last."""
+    return quoted(path, limit=200)
+
+
 def require(kind: type | UnionType, meaning: str, **arguments: object) -> None:
     """Refuse a library argument of the wrong type, where no `Checked` model sees it."""
     for name, value in arguments.items():

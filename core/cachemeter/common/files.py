@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from cachemeter.common.errors import InputError, InputTooLargeError, quoted
+from cachemeter.common.errors import InputError, InputTooLargeError, quoted_path
 
 MIB = 1024 * 1024
 StrPath = str | os.PathLike[str]
@@ -38,11 +38,11 @@ def as_path(path: StrPath) -> Path:
     with suppress(TypeError, UnicodeError):
         if os.fsencode(path) and "\0" not in str(path):
             return Path(path)
-    raise InputError(f"{quoted(path, limit=200)} is not a file's path.")
+    raise InputError(f"{quoted_path(path)} is not a file's path.")
 
 
 def read_text(path: StrPath, max_bytes: int) -> str:
-    source = quoted(path, limit=200)
+    source = quoted_path(path)
     try:
         with as_path(path).open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -68,4 +68,9 @@ def replacing(path: StrPath) -> Iterator[Path]:
             yield draft
             draft.replace(target)
     except OSError as error:
-        raise InputError(f"Cannot write {quoted(path, limit=200)}: {error.strerror}.") from None
+        raise InputError(f"Cannot write {quoted_path(path)}: {error.strerror}.") from None
+
+
+def write_file(path: StrPath, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)

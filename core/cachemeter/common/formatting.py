@@ -22,6 +22,15 @@ def money(amount: Number | None, currency: str = "USD") -> str:
     return _with_currency(amount, max(2, _places_for(amount, digits=2)), currency)
 
 
+def signed(change: Number, currency: str = "USD") -> str:
+    return f"{'+' if change > 0 else ''}{money(change, currency)}"
+
+
+def bare_amount(amount: Number) -> str:
+    """Money whose currency is named beside it."""
+    return money(amount).replace("$", "")
+
+
 def rate(per_million: Number | None, currency: str = "USD") -> str:
     """A unit price, which keeps its digits so that readers can redo the sum."""
     if per_million is None:
@@ -31,6 +40,20 @@ def rate(per_million: Number | None, currency: str = "USD") -> str:
 
 def count(value: Number | None) -> str:
     return UNKNOWN if value is None else f"{rounded(value, 0):,f}"
+
+
+def compact(value: float | None) -> str:
+    """A count, shortened from a million up: 1.5M."""
+    for size, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M")):
+        if value is not None and value >= size:
+            return f"{value / size:,.1f}{suffix}"
+    return count(value)
+
+
+def figure(value: Number, digits: int = 6) -> str:
+    """A number with at least `digits` significant digits, and no trailing zeros."""
+    places = min(20, max(0, _places_for(value, digits)))
+    return f"{rounded(value, places).normalize():,f}"
 
 
 def counted(value: int, noun: str) -> str:

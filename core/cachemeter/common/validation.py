@@ -14,6 +14,9 @@ from pydantic_core import ErrorDetails
 from cachemeter.common.errors import InputError, quoted
 from cachemeter.common.quantities import parse_count, parse_price, parse_seconds, parse_share
 
+Typed = float | Decimal | str
+"""A number, or one as people type it: 60%, 1.5M, 5m."""
+
 
 def _number(parse: Callable[[str], Decimal]) -> BeforeValidator:
     def read(value: object, info: ValidationInfo) -> object:

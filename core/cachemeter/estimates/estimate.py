@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from decimal import Decimal
 from typing import Any
 
 from cachemeter.common.errors import fields_named
 from cachemeter.common.files import StrPath
-from cachemeter.common.validation import snake_case
+from cachemeter.common.validation import Typed, snake_case
 from cachemeter.estimates import notes, wire, workings
 from cachemeter.estimates.comparison import Comparison
 from cachemeter.estimates.currency import USD
@@ -18,9 +17,6 @@ from cachemeter.estimates.sides import WITH_CACHING, baseline_bill, candidate_bi
 from cachemeter.pricing.book import PriceBook
 from cachemeter.pricing.model import Model
 from cachemeter.pricing.rate_card import RateCard
-
-Typed = float | Decimal | str
-"""A number, or one as people type it: 60%, 1.5M, 5m."""
 
 
 @dataclass(frozen=True, repr=False)

@@ -12,10 +12,10 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from cachemeter.common.errors import InputError, fields_named
 from cachemeter.common.formatting import counted, money
-from cachemeter.common.validation import Amount, Checked, Count, Growth, Share, snake_case
+from cachemeter.common.validation import Amount, Checked, Count, Growth, Share, Typed, snake_case
 from cachemeter.estimates.bill import ZERO, Bill
 from cachemeter.estimates.break_even import saving
-from cachemeter.estimates.estimate import Estimate, Typed
+from cachemeter.estimates.estimate import Estimate
 from cachemeter.estimates.request import Day
 from cachemeter.estimates.scenarios import Scenario, Subject
 from cachemeter.estimates.wire import cents, given, number

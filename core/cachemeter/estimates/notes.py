@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from cachemeter.common.formatting import duration, percent
+from cachemeter.common.formatting import duration, figure, percent
 from cachemeter.estimates.bill import Bill
 from cachemeter.estimates.comparison import Comparison
 from cachemeter.estimates.request import EstimateRequest, Traffic
-from cachemeter.estimates.workings import figure
 from cachemeter.pricing.model import Model
 
 

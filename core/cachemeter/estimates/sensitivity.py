@@ -11,7 +11,7 @@ from pydantic import Field
 
 from cachemeter.common.errors import InputError, UnpricedError
 from cachemeter.common.formatting import percent
-from cachemeter.common.validation import Checked, Share
+from cachemeter.common.validation import Checked, Share, Typed
 from cachemeter.estimates.bill import ZERO
 from cachemeter.estimates.break_even import break_even, saving
 from cachemeter.estimates.estimate import Estimate
@@ -101,7 +101,7 @@ class SavingsGrid:
         }
 
 
-def sensitivity(subject: Subject, *, swing: float | Decimal | str = "20%") -> Sensitivity:
+def sensitivity(subject: Subject, *, swing: Typed = "20%") -> Sensitivity:
     """The monthly bill with each input, in turn, lowered and raised by `swing` of its value."""
     scenario, step = Scenario.of(subject), _Settings.check({"swing": swing}, typed=True).swing
     drivers = []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from cachemeter.common.errors import InputError, quoted, require
+from cachemeter.common.errors import InputError, quoted_path, require
 from cachemeter.common.files import StrPath, read_text
 from cachemeter.estimates.estimate import Estimate, run_estimate
 from cachemeter.estimates.forecast import Forecast, ForecastRequest, run_forecast
@@ -133,5 +133,5 @@ def study(
 
 def open_study(path: StrPath, *, rate_card: RateCard | StrPath | None = None) -> Study:
     """A saved scenario file, priced afresh."""
-    plan = Plan.from_json(read_text(path, MAX_FILE_BYTES), quoted(path, limit=200))
+    plan = Plan.from_json(read_text(path, MAX_FILE_BYTES), quoted_path(path))
     return Study(plan, PriceBook.open(rate_card))

@@ -1,9 +1,8 @@
 """An estimate's arithmetic, one step a line, so that a reader can redo it."""
 
 from collections.abc import Iterator
-from decimal import Decimal
 
-from cachemeter.common.formatting import count, money, percent, rate, rounded
+from cachemeter.common.formatting import count, figure, money, percent, rate
 from cachemeter.estimates.bill import Bill
 from cachemeter.estimates.comparison import Comparison
 from cachemeter.estimates.request import HOURS_PER_MONTH, EstimateRequest, Traffic
@@ -16,12 +15,6 @@ ITEM_NAMES = {
     "cache_read": "cache reads",
     "output": "output",
 }
-
-
-def figure(value: Decimal | float, digits: int = 6) -> str:
-    """A number with at least `digits` significant digits, and no trailing zeros."""
-    places = max(0, digits - 1 - Decimal(str(value)).adjusted())
-    return f"{rounded(value, min(places, 20)).normalize():,f}"
 
 
 def steps(request: EstimateRequest, result: Comparison) -> list[str]:

@@ -23,13 +23,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from cachemeter.common.files import StrPath
+    from cachemeter.common.validation import Typed
     from cachemeter.estimates.measured import MeasuredWorkload
     from cachemeter.logs.loading.files import Sources
     from cachemeter.logs.misses.evidence import BodyPair
     from cachemeter.logs.misses.results import Finding, Misses
     from cachemeter.logs.queries.drivers import Drivers
     from cachemeter.logs.queries.overview import Overview
-    from cachemeter.logs.reconciliation.reconcile import Total
     from cachemeter.logs.reconciliation.result import Reconciliation
     from cachemeter.logs.reprice import Repricing
     from cachemeter.pricing.rate_card import RateCard
@@ -179,7 +179,7 @@ class Logs:
         self,
         bill: Sources | None = None,
         *,
-        invoice_total: Total | None = None,
+        invoice_total: Typed | None = None,
         currency: str | None = None,
         **filters: Unpack[FilterOptions],
     ) -> Reconciliation:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import duckdb
 
-from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.errors import InputError, quoted_path
 from cachemeter.common.files import StrPath, as_path, replacing
 from cachemeter.logs.loading.publishing import report_prices
 from cachemeter.logs.loading.reopening import METADATA_KEY, Saved
@@ -25,7 +25,7 @@ def export_logs(
     """The suffix picks the format. An existing file is replaced only by a complete one."""
     target = as_path(path)
     if target.suffix.lower() not in (".parquet", ".csv"):
-        raise InputError(f"{quoted(path, 200)} must end in .parquet or .csv.")
+        raise InputError(f"{quoted_path(path)} must end in .parquet or .csv.")
     refuse_to_replace_a_log(store, target)
     with replacing(target) as draft, running(store, progress) as runner:
         runner.step("Writing", until=1)
@@ -43,7 +43,7 @@ def export_logs(
         try:
             runner.run(f"COPY ({query}) TO {literal(draft)} ({settings})")
         except duckdb.IOException:
-            raise InputError(f"Cannot write {quoted(path, 200)}.") from None
+            raise InputError(f"Cannot write {quoted_path(path)}.") from None
     return report.kept_rows
 
 
@@ -63,7 +63,7 @@ def refuse_to_replace_a_log(store: LogStore, target: Path) -> None:
     # Unlike `Path.exists`, this does not raise on a name that is too long.
     exists = os.path.exists(target)  # noqa: PTH110
     if exists and any(_is_same(target, file.path, file.name) for file in store.found.files):
-        raise InputError(f"{quoted(target, 200)} is one of the logs. Export to another name.")
+        raise InputError(f"{quoted_path(target)} is one of the logs. Export to another name.")
 
 
 def _is_same(target: Path, *others: StrPath) -> bool:

@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 
-from cachemeter.common.errors import InputError, fields_named, quoted
+from cachemeter.common.errors import InputError, fields_named, quoted, quoted_path
 from cachemeter.common.files import MIB, StrPath, read_text
 from cachemeter.common.validation import snake_case
 from cachemeter.pricing.rate_card import CardRate, RateCard
@@ -24,7 +24,7 @@ def load_rate_card(path: StrPath) -> RateCard:
 
 
 def parse_rate_card(text: str, file_name: str) -> RateCard:
-    source = quoted(file_name, limit=200)
+    source = quoted_path(file_name)
     if file_name.lower().endswith(".toml"):
         return _from_toml(text, source)
     try:

@@ -13,8 +13,8 @@ from genai_prices.types import _providers_from_raw
 from genai_prices.units import UnitRegistry
 from genai_prices.update_prices import DEFAULT_UPDATE_URL
 
-from cachemeter.common.errors import InputError, quoted
-from cachemeter.common.files import MIB, refuse_over, replacing
+from cachemeter.common.errors import InputError, quoted, quoted_path
+from cachemeter.common.files import MIB, refuse_over, write_file
 
 MAX_PRICE_LIST_BYTES = 32 * MIB
 
@@ -29,7 +29,7 @@ def snapshot() -> DataSnapshot:
             saved = _parse(path.read_bytes(), datetime.fromtimestamp(path.stat().st_mtime, UTC))
         except (OSError, ValueError):
             raise InputError(
-                f"The fetched prices in {quoted(path, limit=200)} cannot be read. "
+                f"The fetched prices in {quoted_path(path)} cannot be read. "
                 "Run “cachemeter prices --reset” to go back to the bundled ones."
             ) from None
     set_custom_snapshot(saved)
@@ -64,8 +64,7 @@ def update_prices(url: str | None = None) -> None:
         if _model_count(_parse(data, datetime.now(UTC))) < _model_count(snapshot()) / 2:
             raise ValueError("the download lacks most models")
         _saved_path().parent.mkdir(parents=True, exist_ok=True)
-        with replacing(_saved_path()) as draft:
-            draft.write_bytes(data)
+        write_file(_saved_path(), data)
     except (OSError, ValueError, HTTPException) as error:
         cause = str(getattr(error, "reason", error)).rstrip(".")
         raise InputError(f"The update failed, so the prices are unchanged: {cause}.") from None
@@ -76,7 +75,7 @@ def reset_prices() -> None:
     try:
         _saved_path().unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"Cannot remove {quoted(_saved_path(), 200)}: {error.strerror}.") from None
+        raise InputError(f"Cannot remove {quoted_path(_saved_path())}: {error.strerror}.") from None
     snapshot.cache_clear()
 
 

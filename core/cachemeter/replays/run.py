@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from decimal import Decimal
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cachemeter.common.errors import InputError, fields_named
 from cachemeter.common.files import StrPath
-from cachemeter.common.validation import snake_case
+from cachemeter.common.validation import Typed, snake_case
 from cachemeter.logs.loading.files import Sources
 from cachemeter.replays.billing.bills import NO_MODEL, Money, UnpricedModel
 from cachemeter.replays.curves import capacity_curve, lifetime_curve
@@ -25,9 +24,6 @@ if TYPE_CHECKING:
     from cachemeter.replays.billing.account import Account
 
 # Prices and prompts are imported where they are needed, so that a bare trace waits for neither.
-
-Typed = float | Decimal | str
-"""A number, or one as people type it: 5m, 2M, 50%."""
 
 
 def replay(

@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from cachemeter.common.formatting import money
-from cachemeter.logs.queries.overview import signed
+from cachemeter.common.formatting import money, signed
 from cachemeter.logs.reconciliation.causes import LABELS
 from cachemeter.logs.reconciliation.result import GROUPINGS, Reconciliation
 from cachemeter.reports.logs.tables import Column, Table

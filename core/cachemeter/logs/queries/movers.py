@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from cachemeter.common.formatting import signed
 from cachemeter.logs.queries.dimensions import TAG_PREFIX, Dimension, Member, find_dimensions
-from cachemeter.logs.queries.overview import signed
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.window import Window
 

@@ -4,7 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from cachemeter.common.formatting import UNKNOWN, count, counted, duration, money, percent
+from cachemeter.common.formatting import (
+    UNKNOWN,
+    compact,
+    count,
+    counted,
+    duration,
+    money,
+    percent,
+    signed,
+)
 from cachemeter.logs.queries.clock import DAY
 from cachemeter.logs.queries.comparison import Comparison, Period, compare
 from cachemeter.logs.queries.selection import Selection
@@ -98,7 +107,7 @@ class Overview:
             Figure(
                 "Net saving from the cache",
                 money(totals.net_saving_usd),
-                self._change(lambda p: p.totals.net_saving_usd, lambda a, b: signed(b - a, "USD")),
+                self._change(lambda p: p.totals.net_saving_usd, lambda a, b: signed(b - a)),
                 "up",
                 "Reads less write premiums, at catalogue rates",
             ),
@@ -143,17 +152,6 @@ def overview(selection: Selection) -> Overview:
 def main_cause(change: SpendChange) -> str:
     cause = change.main_cause
     return f"{CAUSES[cause].lower()}: {signed(change.shown_parts()[cause], change.currency)}"
-
-
-def compact(tokens: float | None) -> str:
-    for size, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M")):
-        if tokens is not None and tokens >= size:
-            return f"{tokens / size:,.1f}{suffix}"
-    return count(tokens)
-
-
-def signed(amount: Any, currency: str) -> str:
-    return f"{'+' if amount > 0 else ''}{money(amount, currency)}"
 
 
 def _coverage(totals: Totals) -> str:

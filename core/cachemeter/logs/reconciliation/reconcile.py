@@ -3,12 +3,11 @@
 import re
 from collections import defaultdict
 from datetime import date, datetime, time
-from decimal import Decimal
 from zoneinfo import ZoneInfo
 
-from cachemeter.common.errors import InputError, fields_named, quoted
+from cachemeter.common.errors import InputError, fields_named, quoted, quoted_path
 from cachemeter.common.formatting import counted, money
-from cachemeter.common.validation import Amount, Checked
+from cachemeter.common.validation import Amount, Checked, Typed
 from cachemeter.logs.loading.engine import MappingNeededError
 from cachemeter.logs.loading.files import Sources
 from cachemeter.logs.queries.clock import DAY, TICK, to_wall
@@ -18,8 +17,6 @@ from cachemeter.logs.reconciliation.cells import pair
 from cachemeter.logs.reconciliation.ledger import Charge, Usage
 from cachemeter.logs.reconciliation.result import ROUNDING, Line, Reconciliation, total
 from cachemeter.logs.store import LogStore
-
-Total = float | Decimal | str
 
 _SIGNS = {"$": "USD", "€": "EUR", "£": "GBP", "₹": "INR", "¥": "JPY", "Rs": "PKR"}
 _CURRENCY_MARK = re.compile(r"[$€£₹¥]|Rs|(?<![A-Za-z])[A-Za-z]{3}(?![A-Za-z])")
@@ -44,7 +41,7 @@ def load_bill(paths: Sources, beside: LogStore) -> LogStore:
     if not ledger.has_bill(bill) and (file := ledger.request_log_in(bill, beside)):
         bill.close()
         raise InputError(
-            f"{quoted(file, 200)} is a log of usage, not a bill. Give the provider's cost export, "
+            f"{quoted_path(file)} is a log of usage, not a bill. Give the provider's cost export, "
             "or a table of days, models and costs, as `bill`."
         )
     return bill
@@ -53,7 +50,7 @@ def load_bill(paths: Sources, beside: LogStore) -> LogStore:
 def reconcile(
     selection: Selection,
     bill: LogStore | None = None,
-    invoice_total: Total | None = None,
+    invoice_total: Typed | None = None,
     currency: str | None = None,
 ) -> Reconciliation:
     """With neither a `bill` nor a total, the cost export that was loaded with the logs is used."""
@@ -149,7 +146,7 @@ def _against_total(selection: Selection, billed: float, wanted: str | None) -> R
     )
 
 
-def _checked_total(given: Total, currency: str | None) -> tuple[float, str | None]:
+def _checked_total(given: Typed, currency: str | None) -> tuple[float, str | None]:
     """The amount, and its currency, which a sign or a code beside it may give."""
     amount: object = given
     if isinstance(given, str) and (mark := _CURRENCY_MARK.search(given)):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
-from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.errors import InputError, quoted_path
 from cachemeter.common.formatting import counted
 from cachemeter.logs.loading.report import MAX_LISTED_REJECTIONS, Rejection
 from cachemeter.replays.options import ReplayOptions
@@ -41,7 +41,7 @@ class Reading:
             first = self.rejections[0]
             notes.append(
                 f"{counted(self.rejected_rows, 'row')} could not be read. The first is "
-                f"{quoted(first.file, 200)}, line {first.line}: {first.reason}"
+                f"{quoted_path(first.file)}, line {first.line}: {first.reason}"
             )
         left_out = self.left_out.items()
         return notes + [

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.errors import InputError, quoted_path
 from cachemeter.common.files import StrPath
 from cachemeter.logs.loading.encodings import as_utf8
 from cachemeter.logs.loading.files import Found, LogFile, Sources, find_files
@@ -59,11 +59,11 @@ def _read_content(found: Found, folder: Path, progress: Progress) -> ReplayLog |
     if not by_kind:
         raise reading.nothing_read()
     if "block_trace" in by_kind and "prompts" in by_kind:
-        trace, text = (quoted(by_kind[k][0].name, 200) for k in ("block_trace", "prompts"))
+        trace, text = (quoted_path(by_kind[k][0].name) for k in ("block_trace", "prompts"))
         raise InputError(f"{trace} holds block ids and {text} prompts. Replay each on its own.")
     others = by_kind.pop("usage", [])
     reading.file_notes += [
-        f"{quoted(file.name, 200)} holds no block ids or prompts, and is left out."
+        f"{quoted_path(file.name)} holds no block ids or prompts, and is left out."
         for file in others
     ]
     if files := by_kind.get("block_trace"):
@@ -110,7 +110,7 @@ def _kind_of(file: LogFile) -> Kind:
         if abs(lead) == _DECISIVE_LEAD:
             break
     if not rows:
-        raise InputError(f"{quoted(file.name, 200)} has no rows.")
+        raise InputError(f"{quoted_path(file.name)} has no rows.")
     return "prompts" if lead > 0 else "usage"
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.errors import InputError, quoted_path
 from cachemeter.logs.loading.files import LogFile
 from cachemeter.logs.loading.samples import is_by_line, is_json
 from cachemeter.replays.reading.log import Progress
@@ -70,7 +70,7 @@ def _document(file: LogFile) -> Iterator[Batch]:
     except JSON_FAULTS:
         if data.lstrip().startswith(b'{"'):
             return _lines(file)
-        raise InputError(f"{quoted(file.name, 200)} is not valid JSON, or is cut off.") from None
+        raise InputError(f"{quoted_path(file.name)} is not valid JSON, or is cut off.") from None
     if isinstance(document, dict):
         lists = (document[key] for key in _ENVELOPES if key in document)
         listed = next((raw for raw in lists if bytes(raw).startswith(b"[")), None)

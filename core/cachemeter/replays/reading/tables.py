@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.errors import InputError, quoted_path
 from cachemeter.logs.loading.files import LogFile
 from cachemeter.logs.loading.readers import CsvReader
 from cachemeter.logs.loading.readers.shared import MAX_LINE_BYTES
@@ -47,7 +47,7 @@ def parquet_records(file: LogFile) -> Iterator[tuple[int, bytes]]:
             rows = (row for batch in table.iter_batches(500) for row in batch.to_pylist())
             yield from enumerate(map(_as_json, rows), 1)
     except pyarrow.ArrowException:
-        raise InputError(f"{quoted(file.name, 200)} is a damaged Parquet file.") from None
+        raise InputError(f"{quoted_path(file.name)} is a damaged Parquet file.") from None
 
 
 def _csv_rows(file: LogFile) -> Iterator[tuple[int, dict[str, str]]]:
@@ -69,7 +69,7 @@ def _csv_rows(file: LogFile) -> Iterator[tuple[int, dict[str, str]]]:
                     yield line, dict(zip(names, cells, strict=False))
                 line = skipped + rows.line_num + 1
         except csv.Error:
-            raise InputError(f"{quoted(file.name, 200)} is not valid CSV.") from None
+            raise InputError(f"{quoted_path(file.name)} is not valid CSV.") from None
 
 
 def _known_columns(reader: CsvReader) -> int:

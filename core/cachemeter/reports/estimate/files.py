@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from cachemeter.common.errors import InputError, quoted, require
-from cachemeter.common.files import StrPath, as_path, replacing
+from cachemeter.common.errors import InputError, quoted_path, require
+from cachemeter.common.files import StrPath, as_path, write_file
 from cachemeter.estimates.estimate import Estimate
 from cachemeter.estimates.study import Study, study
 from cachemeter.reports.estimate.tables import Kind, Table, Value, charges
@@ -76,12 +76,11 @@ WRITERS: dict[str, Callable[[Study], bytes]] = {
 def writer_for(path: StrPath) -> Callable[[Study], bytes]:
     if writer := WRITERS.get(as_path(path).suffix.lower()):
         return writer
-    raise InputError(f"{quoted(path, limit=200)} must end in one of {', '.join(WRITERS)}.")
+    raise InputError(f"{quoted_path(path)} must end in one of {', '.join(WRITERS)}.")
 
 
 def save_study(results: Study | Estimate, path: StrPath) -> None:
     """Write a workbook (.xlsx), a table (.csv), a report (.html) or a scenario file (.json)."""
     require(Study | Estimate, "a study or an estimate", results=results)
     content = writer_for(path)(study(results) if isinstance(results, Estimate) else results)
-    with replacing(path) as draft:
-        draft.write_bytes(content)
+    write_file(path, content)

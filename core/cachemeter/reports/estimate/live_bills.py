@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from cachemeter.common.formatting import UNKNOWN
 from cachemeter.estimates.bill import ZERO, Bill, ratio
 from cachemeter.estimates.estimate import Estimate
 from cachemeter.estimates.request import Terms
@@ -20,7 +21,6 @@ from cachemeter.reports.estimate.sheet import Column
 from cachemeter.reports.estimate.tables import ITEM_CLASSES
 
 _MILLION = 1_000_000
-_UNKNOWN = "unknown"
 # Fewer tokens than this are what floating point leaves of none, and need no price.
 _DUST = Decimal("0.001")
 
@@ -162,7 +162,7 @@ class LiveWorkload:
         net = {
             item: self._bills.add(
                 f"{ITEM_CLASSES[item]}, net USD a million",
-                when(is_number(price * paid_share), price * paid_share, _UNKNOWN),
+                when(is_number(price * paid_share), price * paid_share, UNKNOWN),
                 "rate",
             )
             for item, price in mixed.items()
@@ -171,7 +171,7 @@ class LiveWorkload:
 
     def _shared(self, bill: Bill, label: str, value: Decimal | None, kind: str) -> Formula:
         """An input. A baseline of the same model follows the cell above, so one edit does both."""
-        content = _UNKNOWN if value is None else value
+        content = UNKNOWN if value is None else value
         if bill is self._workload.candidate:
             self._candidate_inputs[label] = self._inputs.input(label, content, kind)
             return self._candidate_inputs[label]
@@ -190,7 +190,7 @@ class LiveWorkload:
             actual = (cheaper - dearer) / (high - low)
             slope = slope * round(ratio(abs(actual), abs(slope.value)) or ZERO, 15)
         has_effect = self.candidate.cacheable_share > 0
-        known = when(is_number(slope), slope, when(has_effect, _UNKNOWN, 0))
+        known = when(is_number(slope), slope, when(has_effect, UNKNOWN, 0))
         return self._bills.add(label, known, "money")
 
     def _tier_check(self) -> Formula:

@@ -6,6 +6,7 @@ from typing import Any
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_rowcol_to_cell
 
+from cachemeter.common.formatting import UNKNOWN
 from cachemeter.reports.estimate.formulas import Formula
 from cachemeter.reports.estimate.tables import Table
 from cachemeter.reports.theme import BLUE
@@ -85,7 +86,7 @@ class Sheet:
             zip(table.columns.values(), columns.values(), strict=True)
         ):
             for row, cell in enumerate(cells, FIRST_ROW + 1):
-                self.put(row, column, "unknown" if cell is None else cell, kind)
+                self.put(row, column, UNKNOWN if cell is None else cell, kind)
         return FIRST_ROW + len(table.rows) + 2
 
     def place_chart(self, chart: Any, row: int, title: str, unit: str) -> None:

@@ -5,10 +5,10 @@ from typing import Any
 
 import altair as alt
 
+from cachemeter.common.formatting import signed
 from cachemeter.logs.queries.dimensions import Member
 from cachemeter.logs.queries.latency import MEASURES, PERCENTILES, Latency
 from cachemeter.logs.queries.metrics import show
-from cachemeter.logs.queries.overview import signed
 from cachemeter.logs.queries.series import Series
 from cachemeter.logs.queries.spend_change import CAUSES, SpendChange
 from cachemeter.reports import theme

@@ -3,12 +3,11 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from cachemeter.common.formatting import count, duration, money
+from cachemeter.common.formatting import count, duration, money, signed
 from cachemeter.logs.misses.causes import Cause
 from cachemeter.logs.misses.conversations import Rows
 from cachemeter.logs.misses.results import Misses
 from cachemeter.logs.queries.clock import to_wall
-from cachemeter.logs.queries.overview import signed
 from cachemeter.logs.queries.request_log import Row, written_tokens
 from cachemeter.logs.reprice import Repricing
 from cachemeter.reports.logs.tables import Column, Table
@@ -73,7 +72,7 @@ def reprice_table(repricing: Repricing) -> Table:
             Column("Requests", [line.requests for line in lines], count),
             Column("As served (USD)", [line.before_usd for line in lines], money),
             Column("Repriced (USD)", [line.after_usd for line in lines], money),
-            Column("Change (USD)", changes, lambda change: signed(change, "USD")),
+            Column("Change (USD)", changes, signed),
         ]
     )
 
