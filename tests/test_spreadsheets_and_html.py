@@ -6,6 +6,7 @@ import pandas as pd
 from cachemeter.reports.drawing import Drawing, rows_named
 from cachemeter.reports.html import Figures, Heading, html_report
 from cachemeter.reports.spreadsheets import csv_bytes, xlsx_bytes
+from cachemeter.reports.table import Column, Table
 
 TABLE = pd.DataFrame(
     {"name": ["=1+1", "{=1+1}", "@x"], "=n": pd.array([-1, None, 3], dtype="Int64")}
@@ -25,7 +26,7 @@ def test_xlsx_holds_text_and_no_formula():
 
 def test_a_report_escapes_every_kind_of_block():
     tag = "<script>"
-    table = pd.DataFrame({tag: [tag]})
+    table = Table([Column(tag, [tag])])
     bars = rows_named("bars").mark_bar().encode(x="x:N").to_dict()
     page = html_report(
         tag,

@@ -3,6 +3,8 @@
 import pytest
 
 from cachemeter import InputError
+from cachemeter.logs.queries.series import breakdown
+from cachemeter.reports.logs.tables import series_table
 from tests.logs.tables import logs_of, row
 
 RATE = {"exchange_rate": {"pkr": 250}}
@@ -35,3 +37,11 @@ def test_every_view_uses_the_rate(logs):
 def test_an_unusable_rate_is_refused(logs, rate):
     with pytest.raises(InputError, match="exchange_rate"):
         logs.summary(exchange_rate=rate)
+
+
+def test_a_table_of_several_currencies_keeps_every_digit():
+    logs = logs_of(row(cost=1_234_567.89, currency="PKR"), row(cost=0.000012))
+    assert series_table(breakdown(logs.select())).rows == [
+        ("m", "PKR", "1,234,567.89"),
+        ("m", "USD", "0.000012"),
+    ]

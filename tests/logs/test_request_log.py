@@ -8,6 +8,7 @@ from cachemeter import InputError
 from cachemeter.common.files import DATA_DIR
 from cachemeter.logs.queries import request_log
 from cachemeter.logs.queries.request_log import request_page
+from cachemeter.reports.logs.requests import describe_request
 from tests.logs.tables import logs_of, row
 
 GATEWAY_ROW = {
@@ -82,3 +83,10 @@ def test_one_request_by_its_id():
 def test_bad_paging_names_its_field(options):
     with pytest.raises(InputError, match=f"`{next(iter(options))}`"):
         logs_of(row()).requests(**options)
+
+
+def test_a_requests_units_keep_every_digit():
+    logs = logs_of(row(request_id="a"))
+    request = logs.request("a") | {"units": {"input_video_tokens": 1_234_567.0}}
+    tokens = describe_request(request, logs.select())["Tokens"]
+    assert tokens["Unit: input_video_tokens"] == "1,234,567"

@@ -4,12 +4,15 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import TYPE_CHECKING, Annotated, BinaryIO
 
 import typer
 
 from cachemeter.common.errors import InputError
 from cachemeter.common.files import decode_text, read_text, refuse_over
+
+if TYPE_CHECKING:
+    from cachemeter.reports.table import Table
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 RateCardOption = Annotated[
@@ -49,7 +52,13 @@ def say(*lines: str) -> None:
         print(printable(line))
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:
+def print_table(table: "Table", gap: bool = True) -> None:
+    if gap:
+        say("")
+    print_rows(table.headers, table.rows, table.text_columns)
+
+
+def print_rows(headers: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:
     """The first `left` columns are text; the rest are figures, aligned right. Nothing is cut."""
     from rich.cells import cell_len
 

@@ -13,7 +13,7 @@ from cachemeter.estimates.sensitivity import SavingsGrid, Sensitivity, savings_g
 from cachemeter.estimates.study import Study
 from cachemeter.reports.estimate import tables
 
-Section = Sequence[str | tables.Table]
+Section = Sequence[str | tables.EstimateTable]
 
 
 @dataclass(frozen=True)
@@ -93,5 +93,4 @@ def _print(sections: list[Section]) -> None:
             if isinstance(entry, str):
                 say(entry)
             else:
-                kinds = list(entry.columns.values())
-                print_table(list(entry.columns), entry.shown(), left=1 + (kinds[1] == "text"))
+                print_table(entry.shown(), gap=False)

@@ -3,8 +3,8 @@
 import textwrap
 from typing import TYPE_CHECKING
 
-from cachemeter.cli.console import print_json, print_table, say
-from cachemeter.cli.log_output import print_log_table, print_notes
+from cachemeter.cli.console import print_json, print_rows, print_table, say
+from cachemeter.cli.log_output import print_notes
 from cachemeter.common.formatting import counted
 
 if TYPE_CHECKING:
@@ -19,14 +19,13 @@ _WRAP = textwrap.TextWrapper(100, "   ", "   ", break_on_hyphens=False)
 
 
 def print_misses(misses: "Misses", _: "Selection") -> None:
-    from cachemeter.reports.logs.miss_tables import basis, cause_table
+    from cachemeter.reports.logs.miss_tables import cause_table, finding_text
 
     say(misses.headline())
     if misses.causes:
-        print_log_table(cause_table(misses))
+        print_table(cause_table(misses))
     for rank, finding in enumerate(misses.findings[:_MOST_FINDINGS], start=1):
-        cost = f"Cost: {finding.amount} ({basis(finding.cause).lower()})."
-        say("", f"{rank}. {finding.title}", _WRAP.fill(f"{cost} {finding.detail}"))
+        say("", f"{rank}. {finding.title}", _WRAP.fill(finding_text(finding)))
         say(_WRAP.fill(finding.cause.advice))
     if (more := len(misses.findings) - _MOST_FINDINGS) > 0:
         say("", f"--json has {counted(more, 'smaller finding')}.")
@@ -39,14 +38,14 @@ def print_missed(missed: "Rows", selection: "Selection") -> None:
     if not missed.rows:
         say(*selection.profile.lacks("conversation_id") or ["No conversation here has a miss."])
         return
-    print_log_table(missed_table(missed), gap=False)
+    print_table(missed_table(missed), gap=False)
     say("", f"The costliest {len(missed.rows):,} of {missed.total:,}.")
 
 
 def print_timeline(timeline: "Rows", _: "Selection") -> None:
     from cachemeter.reports.logs.miss_tables import timeline_table
 
-    print_log_table(timeline_table(timeline), gap=False)
+    print_table(timeline_table(timeline), gap=False)
     if timeline.total > len(timeline.rows):
         say("", f"The first {len(timeline.rows):,} of {timeline.total:,} turns.")
 
@@ -55,7 +54,7 @@ def print_sql(result: "SqlResult", _: "Selection") -> None:
     first = result.rows[0] if result.rows else ()
     numbers = (i for i, value in enumerate(first) if isinstance(value, int | float))
     rows = (["NULL" if value is None else value for value in row] for row in result.rows)
-    print_table(result.columns, rows, left=next(numbers, len(result.columns)))
+    print_rows(result.columns, rows, left=next(numbers, len(result.columns)))
     say("", counted(len(result.rows), "row"))
 
 
@@ -64,7 +63,7 @@ def print_repricing(repricing: "Repricing", _: "Selection") -> None:
 
     say(repricing.headline())
     if repricing.lines:
-        print_log_table(reprice_table(repricing))
+        print_table(reprice_table(repricing))
     print_notes(repricing.notes)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cachemeter.cli.console import JsonFlag, print_json, print_table, say
+from cachemeter.cli.console import JsonFlag, print_json, print_rows, say
 from cachemeter.cli.log_filters import among_paths, with_selection
 from cachemeter.cli.log_options import loads_logs
 from cachemeter.cli.long_runs import progress_bar
@@ -109,6 +109,6 @@ def _print_report(report: "LoadReport") -> None:
 def _table(headers: list[str], rows: list[list[str]], left: int) -> None:
     if rows:
         say("")
-        print_table(headers, rows[:_LISTED], left)
+        print_rows(headers, rows[:_LISTED], left)
     if more := len(rows[_LISTED:]):
         say(f"… and {more:,} more, which --json lists.")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from cachemeter.cli.console import print_json, print_table, printable, say
+from cachemeter.cli.console import print_json, print_rows, print_table, printable, say
 from cachemeter.common.errors import InputError, quoted
 from cachemeter.common.files import write_file
 from cachemeter.common.formatting import counted, signed
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from cachemeter.logs.queries.selection import Selection
     from cachemeter.logs.queries.series import Series
     from cachemeter.logs.queries.summary import Summary
-    from cachemeter.reports.logs.tables import Table
 
 Result = TypeVar("Result", bound=Any)
 OutputOption = Annotated[
@@ -76,7 +75,7 @@ def print_summary(summary: "Summary", _: "Selection") -> None:
 
     _print_pairs(tables.summary_lines(summary))
     if summary.by:
-        print_log_table(tables.summary_table(summary))
+        print_table(tables.summary_table(summary))
     duplicates = counted(summary.duplicate_rows, "duplicate row")
     print_notes(summary.notes + [f"Left out: {duplicates}."] * bool(summary.duplicate_rows))
 
@@ -89,7 +88,7 @@ def print_overview(overview: "Overview", drivers: "Drivers", selection: "Selecti
     for spike in drivers.spikes:
         say(spike.title, spike.detail, "")
     rows = [(f.label, f.value, f.change or "", f.detail) for f in overview.figures()]
-    print_table(["Figure", "Value", "Change", ""], rows, left=4)
+    print_rows(["Figure", "Value", "Change", ""], rows, left=4)
     if comparison := overview.comparison:
         say("", f"Changes are {comparison.describe()}.")
         for change in comparison.spend_change:
@@ -105,14 +104,14 @@ def print_series(series: "Series", selection: "Selection") -> None:
     from cachemeter.reports.logs import tables
 
     columns = [series.metric.column, *(dimension.column for dimension in series.dimensions)]
-    print_log_table(tables.series_table(series), gap=False)
+    print_table(tables.series_table(series), gap=False)
     print_notes([*series.notes, *selection.profile.lacks(*columns)])
 
 
 def print_requests(page: "RequestPage", selection: "Selection") -> None:
     from cachemeter.reports.logs.requests import request_table
 
-    print_log_table(request_table(page, selection), gap=False)
+    print_table(request_table(page, selection), gap=False)
     say("", page.describe())
 
 
@@ -135,7 +134,7 @@ def print_latency(latency: "Latency", selection: "Selection") -> None:
         table = tables.latency_table(latency, name)
         if table.rows:
             say(MEASURES[name][0])
-            print_log_table(table, gap=False)
+            print_table(table, gap=False)
             say("")
     say(latency.method)
 
@@ -145,17 +144,10 @@ def print_reliability(found: "Reliability", selection: "Selection") -> None:
 
     say(found.headline())
     if found.errors:
-        print_log_table(tables.error_table(found))
+        print_table(tables.error_table(found))
     if found.attempts:
-        print_log_table(tables.attempt_table(found))
+        print_table(tables.attempt_table(found))
     print_notes([*found.notes, *selection.profile.lacks("attempts")])
-
-
-def print_log_table(table: "Table", gap: bool = True) -> None:
-    if gap:
-        say("")
-    texts = sum(column.show is None for column in table.columns)
-    print_table([column.header for column in table.columns], table.rows, left=texts)
 
 
 def _print_pairs(pairs: Iterable[tuple[str, str]]) -> None:

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cachemeter.cli.console import JsonFlag, say, sources
+from cachemeter.cli.console import JsonFlag, print_table, say, sources
 from cachemeter.cli.log_filters import with_selection
-from cachemeter.cli.log_output import OutputOption, print_log_table, print_notes, report
+from cachemeter.cli.log_output import OutputOption, print_notes, report
 
 if TYPE_CHECKING:
     from cachemeter.logs.queries.selection import Selection
@@ -52,7 +52,7 @@ def reconcile(
         if not found.agrees:
             say("", "Likely causes")
             say(*(f"  {name}, {amount}. {why}" for name, amount, why in cause_lines(found)))
-        print_log_table(table)
+        print_table(table)
         print_notes(found.notes)
 
     report(selection, found, print_text, json, output)

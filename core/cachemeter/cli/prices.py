@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cachemeter.cli.console import JsonFlag, RateCardOption, print_json, print_table, say
+from cachemeter.cli.console import JsonFlag, RateCardOption, print_json, print_rows, say
 from cachemeter.common.errors import InputError, quoted
 from cachemeter.common.formatting import count, rate
 
@@ -61,7 +61,7 @@ def prices(
         cells = (
             [r.model.id, *_cells(r.rates), count(r.model.rules.minimum_prefix_tokens)] for r in rows
         )
-        print_table(["Model", *_RATE_HEADERS, "Minimum prefix"], cells)
+        print_rows(["Model", *_RATE_HEADERS, "Minimum prefix"], cells)
         say("", f"US dollars per million tokens today, from {updates.edition()}.")
 
 
@@ -70,7 +70,7 @@ def _print_model(row: "PriceRow") -> None:
 
     say(row.model.id, *([row.quote.source, *row.quote.notes] if row.quote else []), "")
     history = ([day or "the start", *_cells(rates)] for day, rates in price_history(row.model))
-    print_table(["From", *_RATE_HEADERS], history)
+    print_rows(["From", *_RATE_HEADERS], history)
     say("", *(f"{name}: {fact}" for name, fact in rule_facts(row.model.rules).items()))
     say(*(f"Rules: {source.text}, read {source.checked}." for source in row.model.rules.sources))
 

@@ -17,17 +17,17 @@ _LISTED_REJECTIONS = 10
 def print_replay(replay: Replay, fix: "Fix | None") -> None:
     say(replay.verdict)
     if replay.lifetime_curve:
-        _print(tables.lifetime_table(replay))
+        print_table(tables.lifetime_table(replay))
     if replay.capacity_curve:
-        _print(tables.capacity_table(replay))
+        print_table(tables.capacity_table(replay))
     for bill in replay.bills:
         say("", bill.verdict)
-        _print(tables.bill_table(bill))
+        print_table(tables.bill_table(bill))
         say("", *(f"- {note}" for note in bill.notes))
     for entry in replay.money.unpriced:
         say("", f"No bill for {counted(entry.requests, 'request')}. {entry.reason}")
     if replay.money.observed:
-        _print(tables.observed_table(replay))
+        print_table(tables.observed_table(replay))
     if replay.divergences:
         _print_divergences(replay, fix)
     elif replay.log.kind == "prompts":
@@ -39,13 +39,8 @@ def print_replay(replay: Replay, fix: "Fix | None") -> None:
 
 def _print_divergences(replay: Replay, fix: "Fix | None") -> None:
     say("", "Where requests that should share a prefix diverge:")
-    _print(tables.divergence_table(replay))
+    print_table(tables.divergence_table(replay))
     for rank, divergence in enumerate(replay.divergences[:3], 1):
         say("", f"{rank}. {divergence.place}")
         say(*(f"   {e.file}:{e.line}: {e.excerpt}" for e in divergence.examples))
     say("", fix.verdict if fix else "Add --fix 1, or --fix all, to replay with the fix applied.")
-
-
-def _print(table: tables.Table) -> None:
-    say("")
-    print_table(table.headers, table.rows, left=table.text_columns)

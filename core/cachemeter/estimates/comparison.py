@@ -43,6 +43,11 @@ class Comparison:
         return break_even(self.curve, self.baseline.monthly_usd) if self.curve else None
 
     @property
+    def never_breaks_even(self) -> bool:
+        """As opposed to a break-even point that is unknown."""
+        return bool(self.curve) and self.break_even_hit_rate is None
+
+    @property
     def verdict(self) -> str:
         show, saved = self.currency.show, self.monthly_saving_usd
         subject = "Caching" if self.candidate.label == WITH_CACHING else self.candidate.label

@@ -6,8 +6,8 @@ from typing import Any, Self
 GIB = 1024**3
 
 
-def hit_rate(hit_tokens: int, input_tokens: int) -> float | None:
-    return hit_tokens / input_tokens if input_tokens else None
+def share_of_input(tokens: int, input_tokens: int) -> float | None:
+    return tokens / input_tokens if input_tokens else None
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class LifetimePoint:
     @classmethod
     def of(cls, ttl_seconds: float, hit_tokens: int, input_tokens: int) -> Self:
         seconds = ttl_seconds if ttl_seconds % 1 else int(ttl_seconds)
-        return cls(seconds, hit_tokens, hit_rate(hit_tokens, input_tokens))
+        return cls(seconds, hit_tokens, share_of_input(hit_tokens, input_tokens))
 
 
 @dataclass(frozen=True)

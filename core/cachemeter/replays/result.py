@@ -10,7 +10,7 @@ from cachemeter.replays.billing.bills import Bill, CacheOption, Money
 from cachemeter.replays.curves import CapacityCurve, LifetimeCurve
 from cachemeter.replays.divergences.places import Divergence
 from cachemeter.replays.options import ReplayOptions
-from cachemeter.replays.points import GIB, CapacityPoint, LifetimePoint, hit_rate
+from cachemeter.replays.points import GIB, CapacityPoint, LifetimePoint, share_of_input
 from cachemeter.replays.reading.log import Progress, ReplayLog, quietly
 from cachemeter.replays.traffic import MICROSECONDS
 
@@ -50,7 +50,7 @@ class Replay:
 
     @property
     def ceiling(self) -> float | None:
-        return hit_rate(self.reusable_tokens, self.input_tokens)
+        return share_of_input(self.reusable_tokens, self.input_tokens)
 
     @property
     def is_approximate(self) -> bool:
@@ -92,7 +92,10 @@ class Replay:
         size = float(self.options.bytes_per_token or 0)
         return [
             CapacityPoint(
-                tokens, hit, hit_rate(hit, self.input_tokens), tokens * size / GIB if size else None
+                tokens,
+                hit,
+                share_of_input(hit, self.input_tokens),
+                tokens * size / GIB if size else None,
             )
             for tokens, hit in zip(capacity_tokens, hits.tolist(), strict=True)
         ]

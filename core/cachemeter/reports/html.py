@@ -8,8 +8,8 @@ from html import escape
 import pandas as pd
 import vl_convert
 
-from cachemeter.common.formatting import UNKNOWN
 from cachemeter.reports.drawing import Drawing
+from cachemeter.reports.table import Table
 
 CHART_WIDTH = 720
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -42,7 +42,7 @@ class Figures:
     values: dict[str, str]
 
 
-Block = str | list[str] | Heading | Figures | Drawing | pd.DataFrame
+Block = str | list[str] | Heading | Figures | Drawing | Table
 
 
 def html_report(title: str, blocks: Iterable[Block]) -> str:
@@ -78,5 +78,5 @@ def _render(block: Block) -> str:
                 vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]).encode()
             ).decode()
             return f'<img alt="{escape(description)}" src="data:image/svg+xml;base64,{svg}">'
-        case _:
-            return block.to_html(index=False, border=0, na_rep=UNKNOWN)
+        case Table():
+            return pd.DataFrame(block.rows, columns=block.headers).to_html(index=False, border=0)

@@ -5,7 +5,7 @@ from functools import partial
 from cachemeter.common.formatting import money, signed
 from cachemeter.logs.reconciliation.causes import LABELS
 from cachemeter.logs.reconciliation.result import GROUPINGS, Reconciliation
-from cachemeter.reports.logs.tables import Column, Table
+from cachemeter.reports.table import Column, Table
 
 
 def cause_lines(found: Reconciliation) -> list[tuple[str, str, str]]:

@@ -11,6 +11,7 @@ from cachemeter.pricing.rates import TokenClass
 from cachemeter.replays.billing.bills import Bill, CacheOption
 from cachemeter.replays.billing.provider_cache import ProviderCache
 from cachemeter.replays.billing.request_rates import RequestRates
+from cachemeter.replays.points import share_of_input
 from cachemeter.replays.traffic import UNREPORTED, Integers, Mask, Reuse
 
 
@@ -57,7 +58,7 @@ class Account:
             uncached_tokens=tokens,
             cache_read_tokens=0,
             cache_write_tokens=0,
-            hit_rate=0.0 if tokens else None,
+            hit_rate=share_of_input(0, tokens),
             uncached_cost=plain_cost,
             cache_read_cost=0.0,
             cache_write_cost=0.0,
@@ -97,22 +98,20 @@ class Account:
         costs = {kind: self.rates.total(kind, tokens) for kind, tokens in by_class.items()}
         missing = " or ".join(f"“{kind.lower()}”" for kind, cost in costs.items() if cost is None)
         saving = (no_cache.uncached_cost or 0) - sum(cost or 0 for cost in costs.values())
-        total = no_cache.uncached_tokens
+        reason = f"No {missing} price is known: add it to a rate card."
         return CacheOption(
             ttl_seconds=ttl_seconds,
             uncached_tokens=int(uncached.sum()),
             cache_read_tokens=int(read.sum()),
             cache_write_tokens=int(written.sum()),
-            hit_rate=int(read.sum()) / total if total else None,
+            hit_rate=share_of_input(int(read.sum()), no_cache.uncached_tokens),
             uncached_cost=costs[TokenClass.UNCACHED],
             cache_read_cost=costs[TokenClass.CACHE_READ],
             cache_write_cost=costs[write_class],
             cost=None if missing else (no_cache.cost or 0) - saving,
             saving=None if missing else saving,
             is_long_lifetime=write_class is TokenClass.CACHE_WRITE_LONG,
-            unpriced_reason=f"No {missing} price is known: add it to a rate card."
-            if missing
-            else None,
+            unpriced_reason=reason if missing else None,
         )
 
     def _output_notes(self, reported: Mask, output_cost: float | None) -> Iterator[str]:

@@ -6,7 +6,7 @@ from cachemeter.common.errors import InputError, quoted_path, require
 from cachemeter.common.files import StrPath, as_path, write_file
 from cachemeter.estimates.estimate import Estimate
 from cachemeter.estimates.study import Study, study
-from cachemeter.reports.estimate.tables import Kind, Table, Value, charges
+from cachemeter.reports.estimate.tables import EstimateTable, Kind, TypedColumn, Value, charges
 
 # Each writer is imported when it is used: together they take longer to load than to run.
 
@@ -33,7 +33,7 @@ def csv_file(results: Study) -> bytes:
 
     from cachemeter.reports.spreadsheets import csv_bytes
 
-    columns: dict[str, Kind] = {
+    kinds: dict[str, Kind] = {
         "Scenario": "text",
         "Workload": "text",
         "Side": "text",
@@ -62,7 +62,11 @@ def csv_file(results: Study) -> bytes:
         for side, bill in (("Baseline", workload.baseline), ("Candidate", workload.candidate))
         for line in charges(bill)
     ]
-    return csv_bytes(pd.DataFrame(Table(columns, rows, results.subject.currency).plain()))
+    columns = [
+        TypedColumn(header, [row[index] for row in rows], kind)
+        for index, (header, kind) in enumerate(kinds.items())
+    ]
+    return csv_bytes(pd.DataFrame(EstimateTable(columns, results.subject.currency).plain()))
 
 
 WRITERS: dict[str, Callable[[Study], bytes]] = {

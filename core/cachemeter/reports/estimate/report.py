@@ -2,23 +2,18 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
-
 from cachemeter.estimates.estimate import Estimate
 from cachemeter.estimates.fields import LABELS, labelled, typed_inputs
-from cachemeter.estimates.scenarios import Scenario
+from cachemeter.estimates.scenarios import Scenario, SideBySide
 from cachemeter.estimates.sensitivity import savings_grid, sensitivity
 from cachemeter.estimates.study import Study
 from cachemeter.reports.estimate import bill_charts, decision_charts, tables
 from cachemeter.reports.html import Block, Figures, Heading, html_report
+from cachemeter.reports.table import Column, Table
 
 
 def study_report(study: Study) -> str:
     return html_report("Prompt caching estimate", _blocks(study))
-
-
-def _frame(table: tables.Table) -> pd.DataFrame:
-    return pd.DataFrame(table.shown(), columns=list(table.columns))
 
 
 def _blocks(study: Study) -> Iterator[Block]:
@@ -29,10 +24,11 @@ def _blocks(study: Study) -> Iterator[Block]:
             yield curve
         yield from (estimate.price_source, *estimate.warnings)
         yield Heading("Inputs")
-        yield _inputs([{"Input": name, "Value": v} for name, v in _typed(estimate).items()])
+        typed = _typed(estimate)
+        yield Table([Column("Input", list(typed)), Column("Value", list(typed.values()))])
         yield Heading("The two bills")
         yield bill_charts.bills_chart(estimate)
-        yield _frame(tables.bills_table(estimate))
+        yield tables.bills_table(estimate).shown()
     yield from _comparisons(study)
     yield from _outlook(study)
     if estimate:
@@ -44,25 +40,19 @@ def _comparisons(study: Study) -> Iterator[Block]:
     if options := study.options:
         yield from (Heading("Cache options"), options.verdict)
         yield decision_charts.options_chart(options)
-        yield _frame(tables.options_table(options))
+        yield tables.options_table(options).shown()
         yield [*map(labelled, options.remarks)]
     if ranking := study.ranking:
         yield from (Heading("Models"), ranking.verdict)
         yield bill_charts.ranking_chart(ranking)
-        yield _frame(tables.ranking_table(ranking))
+        yield tables.ranking_table(ranking).shown()
         yield [*map(labelled, ranking.remarks)]
     if side_by_side := study.scenarios:
         yield from (Heading("Scenarios"), side_by_side.verdict)
         yield bill_charts.scenarios_chart(side_by_side)
-        yield _frame(tables.scenarios_table(side_by_side))
+        yield tables.scenarios_table(side_by_side).shown()
         yield side_by_side.remarks
-        yield _inputs(
-            [
-                {"Scenario": scenario.name, "Workload": name, **_typed(workload)}
-                for scenario in side_by_side.scenarios
-                for name, workload in scenario.named_workloads
-            ]
-        )
+        yield _inputs_table(side_by_side)
 
 
 def _outlook(study: Study) -> Iterator[Block]:
@@ -78,7 +68,7 @@ def _outlook(study: Study) -> Iterator[Block]:
     yield from (Heading(f"Forecast{of}"), " ".join([forecast.verdict, *forecast.findings]))
     yield [f"{LABELS[p]}: {v}" for p, v in typed_inputs(forecast.request, "forecast.").items()]
     yield decision_charts.forecast_chart(forecast)
-    yield _frame(tables.forecast_table(forecast))
+    yield tables.forecast_table(forecast).shown()
 
 
 def _typed(workload: Estimate) -> dict[str, object]:
@@ -86,5 +76,11 @@ def _typed(workload: Estimate) -> dict[str, object]:
     return {label: typed[path] for path, label in LABELS.items() if path in typed}
 
 
-def _inputs(rows: list[dict[str, object]]) -> pd.DataFrame:
-    return pd.DataFrame(rows, dtype=object).fillna("")
+def _inputs_table(side_by_side: SideBySide) -> Table:
+    rows = [
+        {"Scenario": scenario.name, "Workload": name, **_typed(workload)}
+        for scenario in side_by_side.scenarios
+        for name, workload in scenario.named_workloads
+    ]
+    headers = dict.fromkeys(header for row in rows for header in row)
+    return Table([Column(header, [row.get(header) for row in rows]) for header in headers], "")

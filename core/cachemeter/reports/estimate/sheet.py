@@ -8,7 +8,7 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from cachemeter.common.formatting import UNKNOWN
 from cachemeter.reports.estimate.formulas import Formula
-from cachemeter.reports.estimate.tables import Table
+from cachemeter.reports.estimate.tables import EstimateTable
 from cachemeter.reports.theme import BLUE
 
 _NUMBER_FORMATS = {
@@ -78,16 +78,14 @@ class Sheet:
         for column, name in enumerate(names):
             self.put(row, column, name, look="heading")
 
-    def table(self, table: Table) -> int:
+    def table(self, table: EstimateTable) -> int:
         """Figures that were worked out before the export. Returns the next free row."""
         columns = table.plain()
         self.headings(FIRST_ROW, list(columns))
-        for column, (kind, cells) in enumerate(
-            zip(table.columns.values(), columns.values(), strict=True)
-        ):
+        for column, cells in enumerate(columns.values()):
             for row, cell in enumerate(cells, FIRST_ROW + 1):
-                self.put(row, column, UNKNOWN if cell is None else cell, kind)
-        return FIRST_ROW + len(table.rows) + 2
+                self.put(row, column, UNKNOWN if cell is None else cell, table.columns[column].kind)
+        return FIRST_ROW + len(table.columns[0].values) + 2
 
     def place_chart(self, chart: Any, row: int, title: str, unit: str) -> None:
         gridlines = {"visible": True, "line": {"color": "#E3E7EB"}}

@@ -1,9 +1,9 @@
 """An estimate's tables, laid out once for the terminal, the page, the report and spreadsheets."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Literal, NamedTuple
 
 from cachemeter.common import formatting
 from cachemeter.estimates.bill import Bill
@@ -15,6 +15,7 @@ from cachemeter.estimates.ranking import Ranking
 from cachemeter.estimates.scenarios import SideBySide
 from cachemeter.estimates.sensitivity import SavingsGrid, Sensitivity
 from cachemeter.pricing.rates import TokenClass
+from cachemeter.reports.table import Column, Show, Table
 
 Kind = Literal["text", "count", "share", "money", "rate"]
 """Money is held in dollars and shown in the display currency. A rate stays in dollars."""
@@ -28,156 +29,149 @@ ITEM_CLASSES = {
 }
 FEES = "Request fees"
 STORAGE = "Cache storage"
+_NEVER = "never"
+
+
+class TypedColumn(NamedTuple):
+    """Text among its figures, such as "never", stays as it is."""
+
+    header: str
+    values: Sequence[Value]
+    kind: Kind = "text"
 
 
 @dataclass(frozen=True)
-class Table:
-    """The first column names the row. Text in a column of figures, such as "never", stays."""
+class EstimateTable:
+    """Knows what kind of figure each column holds, as a spreadsheet needs to."""
 
-    columns: dict[str, Kind]
-    rows: Sequence[Sequence[Value]]
+    columns: list[TypedColumn]
     currency: Currency
 
-    def shown(self) -> list[list[str]]:
-        formats: dict[Kind, Callable[[Any], str]] = {
+    def shown(self) -> Table:
+        return Table(
+            [Column(name, values, self._show(kind)) for name, values, kind in self.columns]
+        )
+
+    def plain(self) -> dict[str, list[str | float | None]]:
+        """Columns of bare numbers for a spreadsheet, with the currency in the heading."""
+        columns: dict[str, list[str | float | None]] = {}
+        for header, values, kind in self.columns:
+            unit = {"money": f" ({self.currency.code})", "rate": " (USD)"}.get(kind, "")
+            scale = self.currency.per_usd if kind == "money" else 1
+            columns[header + unit] = [
+                float(formatting.rounded(cell * scale, 10)) if isinstance(cell, Decimal) else cell
+                for cell in values
+            ]
+        return columns
+
+    def _show(self, kind: Kind) -> Show | None:
+        if kind == "text":
+            return None
+        formats: dict[Kind, Show] = {
             "count": formatting.count,
             "share": formatting.percent,
             "money": self.currency.show,
             "rate": formatting.rate,
         }
-
-        def show(value: Value, kind: Kind) -> str:
-            if value is None:
-                return formatting.UNKNOWN
-            return value if isinstance(value, str) else formats[kind](value)
-
-        return [list(map(show, row, self.columns.values())) for row in self.rows]
-
-    def plain(self) -> dict[str, list[str | float | None]]:
-        """Columns of bare numbers for a spreadsheet, with the currency in the heading."""
-        columns: dict[str, list[str | float | None]] = {}
-        for index, (name, kind) in enumerate(self.columns.items()):
-            unit = {"money": f" ({self.currency.code})", "rate": " (USD)"}.get(kind, "")
-            scale = self.currency.per_usd if kind == "money" else 1
-            cells = (row[index] for row in self.rows)
-            columns[name + unit] = [
-                float(formatting.rounded(cell * scale, 10)) if isinstance(cell, Decimal) else cell
-                for cell in cells
-            ]
-        return columns
+        return lambda value: value if isinstance(value, str) else formats[kind](value)
 
 
-def charges(bill: Bill) -> list[tuple[str, Decimal | None, Decimal | None, Decimal]]:
-    """Each line of a bill that has anything on it: its name, tokens, rate and dollars."""
+class Charge(NamedTuple):
+    name: str
+    tokens: Decimal | None
+    rate: Decimal | None
+    usd: Decimal
+
+
+def charges(bill: Bill) -> list[Charge]:
+    """Each line of a bill that has anything on it."""
     names: dict[str, str] = dict(ITEM_CLASSES)
     if bill.tariffs[0].is_long_write:
         names["cache_write"] = TokenClass.CACHE_WRITE_LONG
+    by_token = [
+        Charge(str(name), bill.tokens[item], bill.rate(item), bill.usd[item])
+        for item, name in names.items()
+        if bill.tokens[item]
+    ]
     extras = {FEES: bill.fees_usd, STORAGE: bill.storage_usd}
-    return [
-        *(
-            (str(name), bill.tokens[item], bill.rate(item), bill.usd[item])
-            for item, name in names.items()
-            if bill.tokens[item]
-        ),
-        *((name, None, None, usd) for name, usd in extras.items() if usd),
-    ]
+    return by_token + [Charge(name, None, None, usd) for name, usd in extras.items() if usd]
 
 
-def bills_table(estimate: Estimate) -> Table:
-    rows: list[list[Value]] = []
+def bills_table(estimate: Estimate) -> EstimateTable:
+    labels: list[str] = []
+    lines: list[Charge] = []
     for bill in (estimate.baseline, estimate.candidate):
-        for name, tokens, rate, usd in charges(bill):
-            rows.append([bill.label, name, tokens or "", "" if rate is None else rate, usd])
-        rows.append(
-            [bill.label, "Total", bill.input_tokens + bill.tokens["output"], "", bill.monthly_usd]
-        )
-    columns: dict[str, Kind] = {
-        "Bill": "text",
-        "Item": "text",
-        "Tokens a month": "count",
-        "Price a million": "rate",
-        "A month": "money",
-    }
-    return Table(columns, rows, estimate.currency)
-
-
-def options_table(options: CacheOptions) -> Table:
-    rows: list[list[Value]] = [
-        [option.name, option.bill.hit_rate, option.bill.monthly_usd, options.saving_usd(option)]
-        for option in options.options
+        total = Charge("Total", bill.input_tokens + bill.tokens["output"], None, bill.monthly_usd)
+        own = [*charges(bill), total]
+        labels += [bill.label] * len(own)
+        lines += own
+    columns = [
+        TypedColumn("Bill", labels),
+        TypedColumn("Item", [line.name for line in lines]),
+        TypedColumn(
+            "Tokens a month", ["" if n.tokens is None else n.tokens for n in lines], "count"
+        ),
+        TypedColumn("Price a million", ["" if n.rate is None else n.rate for n in lines], "rate"),
+        TypedColumn("A month", [line.usd for line in lines], "money"),
     ]
-    columns: dict[str, Kind] = {
-        "Option": "text",
-        "Hit rate": "share",
-        "A month": "money",
-        "Saving on no cache": "money",
-    }
-    return Table(columns, rows, options.estimate.currency)
+    return EstimateTable(columns, estimate.currency)
 
 
-def ranking_table(ranking: Ranking) -> Table:
-    rows: list[list[Value]] = []
-    for entry in ranking.ranked:
-        result, bill = entry.result, entry.result.candidate
-        point = result.break_even_hit_rate
-        rows.append(
-            [
-                entry.model,
-                bill.monthly_usd,
-                result.monthly_saving_usd,
-                "never" if point is None and result.curve else point,
-                bill.hit_rate,
-                *map(bill.rate, ("input", "cache_read", "cache_write", "output")),
-            ]
-        )
-    columns: dict[str, Kind] = {
-        "Model": "text",
-        "A month": "money",
-        "Saving": "money",
-        "Break-even": "share",
-        "Hit rate": "share",
-        "Input/M": "rate",
-        "Read/M": "rate",
-        "Write/M": "rate",
-        "Output/M": "rate",
-    }
-    return Table(columns, rows, ranking.estimate.currency)
-
-
-def scenarios_table(side_by_side: SideBySide) -> Table:
-    rows: list[list[Value]] = [
-        [
-            scenario.name,
-            scenario.requests,
-            scenario.hit_rate,
-            scenario.monthly_usd,
-            12 * scenario.monthly_usd,
-            side_by_side.against_first_usd(scenario),
-            scenario.monthly_saving_usd,
-        ]
-        for scenario in side_by_side.scenarios
+def options_table(compared: CacheOptions) -> EstimateTable:
+    options = compared.options
+    columns = [
+        TypedColumn("Option", [option.name for option in options]),
+        TypedColumn("Hit rate", [option.bill.hit_rate for option in options], "share"),
+        TypedColumn("A month", [option.bill.monthly_usd for option in options], "money"),
+        TypedColumn("Saving on no cache", list(map(compared.saving_usd, options)), "money"),
     ]
-    columns: dict[str, Kind] = {
-        "Scenario": "text",
-        "Requests": "count",
-        "Hit rate": "share",
-        "A month": "money",
-        "A year": "money",
-        "Against the first": "money",
-        "Saving on its baseline": "money",
-    }
-    return Table(columns, rows, side_by_side.scenarios[0].currency)
+    return EstimateTable(columns, compared.estimate.currency)
 
 
-def sensitivity_table(result: Sensitivity) -> Table:
-    swing = formatting.percent(result.swing)
-    columns: dict[str, Kind] = {
-        "Input": "text",
-        f"{swing} lower": "money",
-        f"{swing} higher": "money",
-    }
-    rows: list[list[Value]] = [[d.name, d.low_usd, d.high_usd] for d in result.drivers]
-    return Table(columns, rows, result.scenario.currency)
+def ranking_table(ranking: Ranking) -> EstimateTable:
+    results = [entry.result for entry in ranking.ranked]
+    bills = [result.candidate for result in results]
+    points = [_NEVER if r.never_breaks_even else r.break_even_hit_rate for r in results]
+    columns = [
+        TypedColumn("Model", [entry.model for entry in ranking.ranked]),
+        TypedColumn("A month", [bill.monthly_usd for bill in bills], "money"),
+        TypedColumn("Saving", [result.monthly_saving_usd for result in results], "money"),
+        TypedColumn("Break-even", points, "share"),
+        TypedColumn("Hit rate", [bill.hit_rate for bill in bills], "share"),
+        TypedColumn("Input/M", [bill.rate("input") for bill in bills], "rate"),
+        TypedColumn("Read/M", [bill.rate("cache_read") for bill in bills], "rate"),
+        TypedColumn("Write/M", [bill.rate("cache_write") for bill in bills], "rate"),
+        TypedColumn("Output/M", [bill.rate("output") for bill in bills], "rate"),
+    ]
+    return EstimateTable(columns, ranking.estimate.currency)
+
+
+def scenarios_table(side_by_side: SideBySide) -> EstimateTable:
+    scenarios = side_by_side.scenarios
+    columns = [
+        TypedColumn("Scenario", [each.name for each in scenarios]),
+        TypedColumn("Requests", [each.requests for each in scenarios], "count"),
+        TypedColumn("Hit rate", [each.hit_rate for each in scenarios], "share"),
+        TypedColumn("A month", [each.monthly_usd for each in scenarios], "money"),
+        TypedColumn("A year", [12 * each.monthly_usd for each in scenarios], "money"),
+        TypedColumn(
+            "Against the first", list(map(side_by_side.against_first_usd, scenarios)), "money"
+        ),
+        TypedColumn(
+            "Saving on its baseline", [each.monthly_saving_usd for each in scenarios], "money"
+        ),
+    ]
+    return EstimateTable(columns, scenarios[0].currency)
+
+
+def sensitivity_table(result: Sensitivity) -> EstimateTable:
+    swing, drivers = formatting.percent(result.swing), result.drivers
+    columns = [
+        TypedColumn("Input", [driver.name for driver in drivers]),
+        TypedColumn(f"{swing} lower", [driver.low_usd for driver in drivers], "money"),
+        TypedColumn(f"{swing} higher", [driver.high_usd for driver in drivers], "money"),
+    ]
+    return EstimateTable(columns, result.scenario.currency)
 
 
 def hit_rate_name(hit_rate: Decimal) -> str:
@@ -195,47 +189,48 @@ def grid_axis_name(grid: SavingsGrid) -> str:
     return "Requests a month" if grid.by == "volume" else "Change in price"
 
 
-def grid_table(grid: SavingsGrid) -> Table:
-    # Every other hit rate, so that the table fits a terminal.
-    headings: dict[str, Kind] = {
-        f"At {hit_rate_name(rate)}": "money" for rate in grid.hit_rates[::2]
-    }
-    rows: list[list[Value]] = [
-        [name, *row.savings_usd[::2], "never" if (p := row.break_even_hit_rate) is None else p]
-        for name, row in zip(grid_row_names(grid), grid.rows, strict=True)
+def grid_table(grid: SavingsGrid) -> EstimateTable:
+    savings = [
+        TypedColumn(
+            f"At {hit_rate_name(rate)}", [row.savings_usd[step] for row in grid.rows], "money"
+        )
+        for step, rate in enumerate(grid.hit_rates)
     ]
-    columns: dict[str, Kind] = {grid_axis_name(grid): "text", **headings, "Break-even": "share"}
-    return Table(columns, rows, grid.scenario.currency)
+    points = [row.break_even_hit_rate for row in grid.rows]
+    columns = [
+        TypedColumn(grid_axis_name(grid), grid_row_names(grid)),
+        # Every other hit rate, so that the table fits a terminal.
+        *savings[::2],
+        TypedColumn(
+            "Break-even", [_NEVER if point is None else point for point in points], "share"
+        ),
+    ]
+    return EstimateTable(columns, grid.scenario.currency)
 
 
-def forecast_table(forecast: Forecast) -> Table:
-    columns: dict[str, Kind] = {
-        "Month": "text",
-        "Requests": "count",
-        "Hit rate": "share",
-        "Bill": "money",
-        "Baseline": "money",
-        "Net saving so far": "money",
-    }
-    has_budget = forecast.request.monthly_budget is not None
-    rows: list[list[Value]] = [
-        [m.name, m.requests, m.hit_rate, m.cost_usd, m.baseline_usd, m.net_saving_usd]
-        for m in forecast.months
+def forecast_table(forecast: Forecast) -> EstimateTable:
+    months = forecast.months
+    columns = [
+        TypedColumn("Month", [month.name for month in months]),
+        TypedColumn("Requests", [month.requests for month in months], "count"),
+        TypedColumn("Hit rate", [month.hit_rate for month in months], "share"),
+        TypedColumn("Bill", [month.cost_usd for month in months], "money"),
+        TypedColumn("Baseline", [month.baseline_usd for month in months], "money"),
+        TypedColumn("Net saving so far", [month.net_saving_usd for month in months], "money"),
     ]
-    if has_budget:
-        columns["Budget"] = "text"
-        for row, month in zip(rows, forecast.months, strict=True):
-            row.append("over" if month.over_budget else "within")
-    return Table(columns, rows, forecast.scenario.currency)
+    if forecast.request.monthly_budget is not None:
+        columns.append(
+            TypedColumn("Budget", ["over" if m.over_budget else "within" for m in months])
+        )
+    return EstimateTable(columns, forecast.scenario.currency)
 
 
 def headline_figures(estimate: Estimate) -> dict[str, str]:
-    show, point = estimate.currency.show, estimate.break_even_hit_rate
+    show, point = estimate.currency.show, formatting.percent(estimate.break_even_hit_rate, 2)
     yearly = estimate.annual_saving_usd
-    never = point is None and estimate.curve
     return {
         "Bill a month": show(estimate.candidate.monthly_usd),
         "Baseline a month": show(estimate.baseline.monthly_usd),
         "Saving a year" if yearly >= 0 else "Extra cost a year": show(abs(yearly)),
-        "Break-even hit rate": "Never" if never else formatting.percent(point, 2),
+        "Break-even hit rate": "Never" if estimate.never_breaks_even else point,
     }

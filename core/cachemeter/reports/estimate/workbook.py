@@ -201,7 +201,7 @@ def _scenarios(
         sheet.put(row, 6, sheet.put(row, 5, baseline, "money") - bill, "money")
 
 
-def _fixed_tables(study: Study) -> Iterator[tuple[str, tables.Table, list[str]]]:
+def _fixed_tables(study: Study) -> Iterator[tuple[str, tables.EstimateTable, list[str]]]:
     if options := study.options:
         yield "Cache options", tables.options_table(options), [options.verdict, *options.remarks]
     if ranking := study.ranking:

@@ -6,15 +6,19 @@ from zoneinfo import ZoneInfo
 from cachemeter.common.formatting import count, duration, money, signed
 from cachemeter.logs.misses.causes import Cause
 from cachemeter.logs.misses.conversations import Rows
-from cachemeter.logs.misses.results import Misses
+from cachemeter.logs.misses.results import Finding, Misses
 from cachemeter.logs.queries.clock import to_wall
 from cachemeter.logs.queries.request_log import Row, written_tokens
 from cachemeter.logs.reprice import Repricing
-from cachemeter.reports.logs.tables import Column, Table
+from cachemeter.reports.table import Column, Table
 
 
 def basis(cause: Cause) -> str:
     return "Ceiling, inferred" if cause.at_most else "Inferred" if cause.inferred else "Observed"
+
+
+def finding_text(finding: Finding) -> str:
+    return f"Cost: {finding.amount} ({basis(finding.cause).lower()}). {finding.detail}"
 
 
 def cause_table(misses: Misses) -> Table:

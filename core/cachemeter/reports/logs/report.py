@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import Unpack
 
-import pandas as pd
-
 from cachemeter.common.errors import require
 from cachemeter.common.formatting import counted
 from cachemeter.logs.explorer import Logs
@@ -14,7 +12,7 @@ from cachemeter.logs.queries.dimensions import find_dimension
 from cachemeter.logs.queries.drivers import find_drivers
 from cachemeter.logs.queries.filters import FilterOptions
 from cachemeter.logs.queries.movers import describe_movers
-from cachemeter.logs.queries.overview import overview
+from cachemeter.logs.queries.overview import Overview, overview
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.series import timeseries
 from cachemeter.logs.queries.summary import summarise
@@ -22,9 +20,10 @@ from cachemeter.reports.html import Block, Figures, Heading, html_report
 from cachemeter.reports.logs.chart_parts import COLOURED_GROUPS
 from cachemeter.reports.logs.group_charts import spend_change_chart
 from cachemeter.reports.logs.miss_charts import trend_chart
-from cachemeter.reports.logs.miss_tables import basis, cause_table
-from cachemeter.reports.logs.tables import Table, summary_table
+from cachemeter.reports.logs.miss_tables import cause_table, finding_text
+from cachemeter.reports.logs.tables import summary_table
 from cachemeter.reports.logs.time_chart import series_chart
+from cachemeter.reports.table import Column, Table
 
 _MOST_FINDINGS = 10
 _MOST_MODELS = 15
@@ -49,13 +48,22 @@ def _blocks(selection: Selection) -> Iterator[Block]:
         return
     figures = result.figures()
     yield Figures({figure.label: figure.value for figure in figures})
-    details = pd.DataFrame({"Figure": [figure.label for figure in figures]})
+    details = [Column("Figure", [figure.label for figure in figures])]
     if result.comparison:
         yield f"Changes are {result.comparison.describe()}."
-        details["Change"] = [figure.change or "–" for figure in figures]
-    yield details.assign(Detail=[figure.detail for figure in figures])
+        details.append(Column("Change", [figure.change for figure in figures]))
+    yield Table([*details, Column("Detail", [figure.detail for figure in figures])], blank="–")
     yield from _findings(selection)
+    yield from _spend(selection, result)
+    loaded = selection.store.report
+    left_out = (
+        f"Left out when loading: {counted(loaded.rejected_rows, 'unreadable row')} "
+        f"and {counted(loaded.duplicate_rows, 'duplicate')}."
+    )
+    yield from (Heading("Notes"), [*result.notes, *selection.notes, *loaded.notes, left_out])
 
+
+def _spend(selection: Selection, result: Overview) -> Iterator[Block]:
     yield Heading("Spend")
     drivers = find_drivers(selection)
     yield from (f"{spike.title} {spike.detail}" for spike in drivers.spikes)
@@ -66,7 +74,7 @@ def _blocks(selection: Selection) -> Iterator[Block]:
         yield series_chart(spend)
     models = summary_table(summarise(selection, "model"))
     shown = [column for column in models.columns if column.header.startswith(_FIGURES_BY_MODEL)]
-    yield _text_frame(Table(shown, models.blank)).head(_MOST_MODELS)
+    yield Table([c._replace(values=c.values[:_MOST_MODELS]) for c in shown], models.blank)
     if (others := len(shown[0].values) - _MOST_MODELS) > 0:
         yield f"The table leaves out {counted(others, 'smaller model')}."
     for change in result.comparison.spend_change if result.comparison else ():
@@ -74,23 +82,16 @@ def _blocks(selection: Selection) -> Iterator[Block]:
         yield spend_change_chart(change)
         yield from change.notes
 
-    loaded = selection.store.report
-    left_out = (
-        f"Left out when loading: {counted(loaded.rejected_rows, 'unreadable row')} "
-        f"and {counted(loaded.duplicate_rows, 'duplicate')}."
-    )
-    yield from (Heading("Notes"), [*result.notes, *selection.notes, *loaded.notes, left_out])
-
 
 def _findings(selection: Selection) -> Iterator[Block]:
     misses = find_misses(selection)
     yield from (Heading("Cache misses"), misses.headline())
     if misses.causes:
-        yield _text_frame(cause_table(misses))
+        yield cause_table(misses)
     yield " ".join(misses.notes)
     for rank, finding in enumerate(misses.findings[:_MOST_FINDINGS], start=1):
         yield Heading(f"{rank}. {finding.title}", level=3)
-        yield f"Cost: {finding.amount} ({basis(finding.cause).lower()}). {finding.detail}"
+        yield finding_text(finding)
         yield finding.cause.advice
         if finding.since:
             yield trend_chart(hit_rate_trend(selection, finding), finding)
@@ -108,7 +109,3 @@ def _scope(selection: Selection) -> str:
             filters.append(f"{name} {' or '.join(labels)}")
     only = f" Only {'; '.join(filters)}." if filters else ""
     return f"Period: {selection.window.describe()}.{only}"
-
-
-def _text_frame(table: Table) -> pd.DataFrame:
-    return pd.DataFrame(table.rows, columns=[column.header for column in table.columns])

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from cachemeter.common.formatting import count, duration, money, rate
+from cachemeter.common.formatting import count, duration, figure, money, rate
 from cachemeter.logs.queries.dimensions import DIMENSIONS
 from cachemeter.logs.queries.metrics import show
 from cachemeter.logs.queries.request_log import RequestPage, Row, local_time, tags_of
 from cachemeter.logs.queries.selection import Selection
-from cachemeter.reports.logs.tables import Column, Table
+from cachemeter.reports.table import Column, Table
 
 _NOT_RECORDED = "not recorded"
 _ms = partial(show, unit="ms")
@@ -78,7 +78,7 @@ def describe_request(row: Row, selection: Selection) -> dict[str, dict[str, str]
             **given(count, max_output_tokens="Most output allowed"),
             **({"Counts": "estimated by the gateway"} if row["tokens_estimated"] else {}),
             **{
-                f"Unit: {name}": f"{size:,g}" for name, size in (row["units"] or {}).items() if size
+                f"Unit: {name}": figure(size) for name, size in (row["units"] or {}).items() if size
             },
         },
         "Cost": {

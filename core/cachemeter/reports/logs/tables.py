@@ -1,13 +1,11 @@
 """The explorer's tables as people read them, on the page and on a terminal alike."""
 
 import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING
 
-from cachemeter.common.formatting import UNKNOWN, count, money, percent
+from cachemeter.common.formatting import bare_amount, count, money, percent
 from cachemeter.logs.queries.clock import DAY
 from cachemeter.logs.queries.latency import MEASURES, PERCENTILES, Latency
 from cachemeter.logs.queries.metrics import show
@@ -15,46 +13,10 @@ from cachemeter.logs.queries.reliability import Reliability
 from cachemeter.logs.queries.series import Series
 from cachemeter.logs.queries.summary import Summary
 from cachemeter.logs.queries.totals import Money, amounts
+from cachemeter.reports.table import Column, Show, Table
 
 if TYPE_CHECKING:
     import pandas as pd
-
-Show = Callable[[Any], str]
-
-
-class Column(NamedTuple):
-    header: str
-    values: Sequence[Any]
-    show: Show | None = None
-    """None for text."""
-
-
-@dataclass(frozen=True)
-class Table:
-    """Figures stay numbers until they are shown, so that they sort and download as numbers."""
-
-    columns: list[Column]
-    blank: str = UNKNOWN
-    """What None means here."""
-
-    @property
-    def rows(self) -> list[tuple[str, ...]]:
-        shown = (
-            [
-                self.blank if value is None else (column.show or str)(value)
-                for value in column.values
-            ]
-            for column in self.columns
-        )
-        return list(zip(*shown, strict=True))
-
-    def frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(
-            {column.header: pd.array(list(column.values)) for column in self.columns}
-        )
-
 
 _MS = partial(show, unit="ms")
 _TOTALS: dict[str, tuple[str, Show]] = {
@@ -106,7 +68,7 @@ def series_table(series: Series) -> Table:
     currencies = {point.currency for point in points}
     if len(currencies) > 1:
         columns.append(Column("Currency", [point.currency for point in points]))
-        figure = Column(metric.label, [point.value for point in points], "{:,.6g}".format)
+        figure = Column(metric.label, [point.value for point in points], bare_amount)
     else:
         currency = next(iter(currencies), None)
         header = f"{metric.label} ({currency})" if currency else metric.label

@@ -8,7 +8,7 @@ import streamlit as st
 
 from cachemeter.common.errors import InputError, UnpricedError
 from cachemeter.estimates.fields import labelled
-from cachemeter.reports.estimate.tables import Table
+from cachemeter.reports.estimate.tables import EstimateTable
 from cachemeter.ui.display import captions, errors_shown, plain
 from cachemeter.ui.downloads import table_downloads
 from cachemeter.ui.estimate import state
@@ -40,6 +40,7 @@ def remarks(lines: Iterable[str]) -> None:
     captions(map(labelled, lines))
 
 
-def show_table(table: Table, file_name: str) -> None:
-    text_table(table.columns, table.shown(), [kind != "text" for kind in table.columns.values()])
+def show_table(table: EstimateTable, file_name: str) -> None:
+    shown = table.shown()
+    text_table(shown.headers, shown.rows, [column.kind != "text" for column in table.columns])
     table_downloads(lambda: pd.DataFrame(table.plain()), file_name)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.table import COLUMNS
-from cachemeter.reports.logs.tables import Table
+from cachemeter.reports.table import Table
 from cachemeter.ui.downloads import table_downloads
 
 MOST_TABLE_ROWS = 500

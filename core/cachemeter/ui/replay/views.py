@@ -13,6 +13,7 @@ from cachemeter.replays.points import CapacityPoint, LifetimePoint
 from cachemeter.replays.result import NOT_MODELLED, Replay
 from cachemeter.reports import replay_charts as charts
 from cachemeter.reports import replay_tables as tables
+from cachemeter.reports.table import Table
 from cachemeter.ui.charts import show_chart
 from cachemeter.ui.display import answer, captions, heading, plain
 from cachemeter.ui.downloads import table_downloads
@@ -155,7 +156,7 @@ def rejections(replay: Replay) -> None:
 
 
 def _show_table(
-    table: tables.Table, name: str, points: Sequence[LifetimePoint | CapacityPoint] = ()
+    table: Table, name: str, points: Sequence[LifetimePoint | CapacityPoint] = ()
 ) -> None:
     """Given the points behind the table, the downloads have those, unrounded."""
 
