@@ -147,7 +147,7 @@ def test_a_total_is_in_the_logs_own_currency(tmp_path):
     [
         ([USAGE], {}, "nothing to compare"),
         ([bill(10)], {}, "no usage to compare"),
-        ([USAGE], {"invoice_total": "lots"}, "`invoice_total`.*not a number"),
+        ([USAGE], {"invoice_total": "lots"}, "^`invoice_total`: “lots” is not a number"),
         ([USAGE], {"invoice_total": -1}, "0 or more"),
         ([USAGE], {"invoice_total": 5, "currency": "EUR"}, "never converted"),
         ([USAGE], {"invoice_total": "€60"}, "never converted"),

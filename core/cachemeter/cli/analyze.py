@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cachemeter.cli.console import JsonFlag, RateCardOption, print_json, read_argument, say
+from cachemeter.cli.console import JsonFlag, RateCardOption, option, print_json, read_argument, say
 from cachemeter.common.errors import InputError
 
 commands = typer.Typer()
@@ -19,10 +19,6 @@ class Level(StrEnum):
     CRITICAL = "critical"
 
 
-def _option(help: str, metavar: str) -> object:
-    return typer.Option(help=help, metavar=metavar, show_default=False)
-
-
 @commands.command()
 def analyze(
     files: Annotated[
@@ -33,27 +29,27 @@ def analyze(
             show_default=False,
         ),
     ] = None,
-    request: Annotated[str | None, _option("The body of POST /v1/cost/analyze.", "FILE")] = None,
+    request: Annotated[str | None, option("FILE", "The body of POST /v1/cost/analyze.")] = None,
     each: Annotated[bool, typer.Option("--each", help="Analyse each file on its own.")] = False,
-    model: Annotated[str | None, _option("By default a body's own, or the sample.", "NAME")] = None,
-    requests_per_month: Annotated[str | None, _option("Adds monthly totals.", "COUNT")] = None,
-    input_per_million: Annotated[str | None, _option("Your input price.", "USD")] = None,
-    output_per_million: Annotated[str | None, _option("Your output price.", "USD")] = None,
-    cache_read_per_million: Annotated[str | None, _option("Your read price.", "USD")] = None,
-    cache_write_per_million: Annotated[str | None, _option("Your write price.", "USD")] = None,
+    model: Annotated[str | None, option("NAME", "By default a body's own, or the sample.")] = None,
+    requests_per_month: Annotated[str | None, option("COUNT", "Adds monthly totals.")] = None,
+    input_per_million: Annotated[str | None, option("USD", "Your input price.")] = None,
+    output_per_million: Annotated[str | None, option("USD", "Your output price.")] = None,
+    cache_read_per_million: Annotated[str | None, option("USD", "Your read price.")] = None,
+    cache_write_per_million: Annotated[str | None, option("USD", "Your write price.")] = None,
     rate_card: RateCardOption = None,
-    accept: Annotated[list[str] | None, _option("A value that is constant.", "TEXT")] = None,
-    accept_file: Annotated[str | None, _option("Constant values, one a line.", "FILE")] = None,
-    per_request: Annotated[list[str] | None, _option("Text that changes.", "TEXT")] = None,
+    accept: Annotated[list[str] | None, option("TEXT", "A value that is constant.")] = None,
+    accept_file: Annotated[str | None, option("FILE", "Constant values, one a line.")] = None,
+    per_request: Annotated[list[str] | None, option("TEXT", "Text that changes.")] = None,
     provider_tokens: Annotated[
-        str | None, _option("The provider's count of the first request, to scale by.", "COUNT")
+        str | None, option("COUNT", "The provider's count of the first request, to scale by.")
     ] = None,
-    vocabulary: Annotated[Path | None, _option("A tokenizer in tiktoken's format.", "FILE")] = None,
+    vocabulary: Annotated[Path | None, option("FILE", "A tokenizer in tiktoken's format.")] = None,
     fail_on: Annotated[
         Level | None, typer.Option(help="Exit 1 on a finding this severe.", case_sensitive=False)
     ] = None,
     redact: Annotated[bool, typer.Option("--redact", help="Print no prompt text.")] = False,
-    rewrite: Annotated[Path | None, _option("Write the fixed prompt here.", "FILE")] = None,
+    rewrite: Annotated[Path | None, option("FILE", "Write the fixed prompt here.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Find what stops a cache from reusing a prompt. Several files are compared."""

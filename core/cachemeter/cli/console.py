@@ -4,20 +4,32 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 
 import typer
 
-from cachemeter.common.errors import InputError
+from cachemeter.common.errors import InputError, quoted_path
 from cachemeter.common.files import decode_text, read_text, refuse_over
 
 if TYPE_CHECKING:
     from cachemeter.reports.table import Table
 
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-RateCardOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Your own prices, as TOML or CSV.")
+
+def option(metavar: str, meaning: str, *flags: str) -> Any:
+    """Without `flags`, it is named after its parameter."""
+    return typer.Option(*flags, metavar=metavar, help=meaning)
+
+
+def flag_for(parameter: str) -> str:
+    return "--" + parameter.replace("_", "-")
+
+
+LogPaths = Annotated[
+    list[str],
+    typer.Argument(metavar="PATH...", help="Files, folders or globs; - is standard input."),
 ]
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+RateCardOption = Annotated[Path | None, option("FILE", "Your own prices, as TOML or CSV.")]
 
 
 def standard_input() -> BinaryIO:
@@ -30,12 +42,17 @@ def sources(paths: Iterable[str]) -> list[str | BinaryIO]:
     return [standard_input() if path == "-" else path for path in paths]
 
 
+def source_name(path: str) -> str:
+    """As a message names it."""
+    return "Standard input" if path == "-" else quoted_path(path)
+
+
 def read_argument(path: str, max_bytes: int) -> str:
     if path != "-":
         return read_text(path, max_bytes)
     data = standard_input().read(max_bytes + 1)
-    refuse_over(len(data), max_bytes, "Standard input")
-    return decode_text(data, "Standard input")
+    refuse_over(len(data), max_bytes, source_name(path))
+    return decode_text(data, source_name(path))
 
 
 def print_json(document: object) -> None:

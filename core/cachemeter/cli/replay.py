@@ -5,56 +5,57 @@ from typing import Annotated
 
 import typer
 
-from cachemeter.cli.console import JsonFlag, RateCardOption, print_json, sources
+from cachemeter.cli.console import (
+    JsonFlag,
+    LogPaths,
+    RateCardOption,
+    flag_for,
+    option,
+    print_json,
+    sources,
+)
 from cachemeter.cli.long_runs import progress_bar
 from cachemeter.common.errors import InputError, fields_named, quoted
 
 commands = typer.Typer()
 
 
-def _option(metavar: str, meaning: str) -> object:
-    return typer.Option(metavar=metavar, help=meaning)
-
-
 @commands.command()
 def replay(
-    paths: Annotated[
-        list[str],
-        typer.Argument(metavar="PATH...", help="Files, folders or globs; - is standard input."),
-    ],
+    paths: LogPaths,
     ttl: Annotated[
-        list[str] | None, _option("TIME", "A lifetime to try, such as 5m. Repeatable.")
+        list[str] | None, option("TIME", "A lifetime to try, such as 5m. Repeatable.")
     ] = None,
     capacity: Annotated[
-        list[str] | None, _option("TOKENS", "An LRU capacity to try, such as 2M. Repeatable.")
+        list[str] | None, option("TOKENS", "An LRU capacity to try, such as 2M. Repeatable.")
     ] = None,
     capacity_gib: Annotated[
-        list[str] | None, _option("GIB", "The same in GiB; needs --bytes-per-token.")
+        list[str] | None, option("GIB", "The same in GiB; needs --bytes-per-token.")
     ] = None,
     bytes_per_token: Annotated[
-        str | None, _option("N", "The KV cache that one token takes, to show GiB.")
+        str | None, option("N", "The KV cache that one token takes, to show GiB.")
     ] = None,
     block_size: Annotated[
-        str | None, _option("N", "Tokens in a block: by default 512 in a trace, 1 for prompts.")
+        str | None, option("N", "Tokens in a block: by default 512 in a trace, 1 for prompts.")
     ] = None,
     warmup: Annotated[
-        str | None, _option("SHARE", "Let the first requests, such as 10%, only fill the cache.")
+        str | None, option("SHARE", "Let the first requests, such as 10%, only fill the cache.")
     ] = None,
     separate_by: Annotated[
-        list[str] | None, _option("key|project", "Give each its own cache, as models have.")
+        list[str] | None, option("key|project", "Give each its own cache, as models have.")
     ] = None,
     time_unit: Annotated[
-        str | None, _option("s|ms|us|ns", "Of times that count from the start of the log.")
+        str | None, option("s|ms|us|ns", "Of times that count from the start of the log.")
     ] = None,
     model: Annotated[
-        str | None, _option("NAME", "Bill every request as this model, not as logged.")
+        str | None, option("NAME", "Bill every request as this model, not as logged.")
     ] = None,
     fix: Annotated[
-        list[str] | None, _option("RANK|all", "Replay again with that divergence fixed.")
+        list[str] | None, option("RANK|all", "Replay again with that divergence fixed.")
     ] = None,
     rate_card: RateCardOption = None,
     mapping: Annotated[
-        Path | None, _option("FILE", "Saved column mappings, for a table of usage.")
+        Path | None, option("FILE", "Saved column mappings, for a table of usage.")
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -97,4 +98,4 @@ def _ranks(given: list[str]) -> list[int]:
 
 
 def _flag(field: str) -> str:
-    return "--" + field.partition("[")[0].replace("_", "-")
+    return flag_for(field.partition("[")[0])

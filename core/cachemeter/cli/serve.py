@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cachemeter.cli.console import RateCardOption
-from cachemeter.cli.log_options import loads_logs
+from cachemeter.cli.logs.load_options import loads_logs
 from cachemeter.common.errors import InputError, quoted
 
 if TYPE_CHECKING:

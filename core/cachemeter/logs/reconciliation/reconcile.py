@@ -154,7 +154,7 @@ def _checked_total(given: Typed, currency: str | None) -> tuple[float, str | Non
         if currency not in (None, marked):
             raise InputError(f"`invoice_total` is in {marked}, but `currency` is {currency}.")
         currency = marked
-    with fields_named(lambda _: "`invoice_total`"):
+    with fields_named(lambda _: "invoice_total"):
         return float(_Invoice.check({"invoice_total": amount}, typed=True).invoice_total), currency
 
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cachemeter.cli.console import JsonFlag, print_json, print_rows, say
-from cachemeter.cli.log_filters import among_paths, with_selection
-from cachemeter.cli.log_options import loads_logs
+from cachemeter.cli.console import JsonFlag, option, print_json, print_rows, say
+from cachemeter.cli.logs.filter_options import among_paths, with_selection
+from cachemeter.cli.logs.load_options import loads_logs
 from cachemeter.cli.long_runs import progress_bar
 from cachemeter.common.errors import InputError
 from cachemeter.common.files import write_file
@@ -29,8 +29,7 @@ _LISTED = 20
 def check(
     logs: "Logs",
     save_mapping: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Save the mappings and aliases, for --mapping."),
+        Path | None, option("FILE", "Save the mappings and aliases, for --mapping.")
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -57,8 +56,7 @@ def _is_new_export(path: str) -> bool:
 def export(
     selection: "Selection",
     output: Annotated[
-        Path | None,
-        typer.Option("--output", "--out", "-o", metavar="FILE", help="A .parquet or .csv file."),
+        Path | None, option("FILE", "A .parquet or .csv file.", "--output", "--out", "-o")
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:

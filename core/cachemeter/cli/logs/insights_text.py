@@ -4,7 +4,7 @@ import textwrap
 from typing import TYPE_CHECKING
 
 from cachemeter.cli.console import print_json, print_rows, print_table, say
-from cachemeter.cli.log_output import print_notes
+from cachemeter.cli.logs.delivery import print_notes
 from cachemeter.common.formatting import counted
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def print_repricing(repricing: "Repricing", _: "Selection") -> None:
 
 
 def print_why(selection: "Selection", request: str, json: bool) -> None:
-    from cachemeter.cli.analyze_files import Report
+    from cachemeter.cli.analyze_report import Report
     from cachemeter.logs.misses.evidence import bodies_to_compare
     from cachemeter.prompts.analysis import analyze
 

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cachemeter.cli.console import JsonFlag, print_json, read_argument, say
-from cachemeter.cli.log_filters import among_paths, with_selection
-from cachemeter.cli.log_insight_output import (
+from cachemeter.cli.console import JsonFlag, option, print_json, read_argument, say
+from cachemeter.cli.logs.delivery import OutputOption, deliver, note
+from cachemeter.cli.logs.filter_options import among_paths, with_selection
+from cachemeter.cli.logs.insights_text import (
     print_missed,
     print_misses,
     print_repricing,
@@ -17,8 +18,6 @@ from cachemeter.cli.log_insight_output import (
     print_timeline,
     print_why,
 )
-from cachemeter.cli.log_output import OutputOption, note
-from cachemeter.cli.log_output import report as present
 from cachemeter.common.errors import InputError, fields_named, quoted_path
 from cachemeter.common.files import MIB, write_file
 
@@ -49,15 +48,11 @@ def _is_html(path: str) -> bool:
 def misses(
     selection: "Selection",
     requests: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="List the N costliest misses within conversations."),
+        int | None, option("N", "List the N costliest misses within conversations.")
     ] = None,
-    conversation: Annotated[
-        str | None, typer.Option(metavar="ID", help="Show one conversation turn by turn.")
-    ] = None,
+    conversation: Annotated[str | None, option("ID", "Show one conversation turn by turn.")] = None,
     why: Annotated[
-        str | None,
-        typer.Option(metavar="REQUEST_ID", help="Analyse its body against the one before it."),
+        str | None, option("REQUEST_ID", "Analyse its body against the one before it.")
     ] = None,
     json: JsonFlag = False,
     output: OutputOption = None,
@@ -73,13 +68,13 @@ def misses(
             raise InputError("`why` gives no table for `output`. Use `json`.")
         print_why(selection, why, json)
     elif conversation is not None:
-        present(selection, timeline(selection, conversation), print_timeline, json, output)
+        deliver(selection, timeline(selection, conversation), print_timeline, json, output)
     elif requests is not None:
         with fields_named(lambda _: "requests"):
             missed = missed_list(selection, requests)
-        present(selection, missed, print_missed, json, output)
+        deliver(selection, missed, print_missed, json, output)
     else:
-        present(selection, find_misses(selection), print_misses, json, output)
+        deliver(selection, find_misses(selection), print_misses, json, output)
 
 
 @commands.command()
@@ -88,17 +83,14 @@ def misses(
 def sql(
     selection: "Selection",
     query: Annotated[
-        str | None,
-        typer.Option(
-            "--query", "--sql", "-q", metavar="SQL", help="A SELECT over the table `requests`."
-        ),
+        str | None, option("SQL", "A SELECT over the table `requests`.", "--query", "--sql", "-q")
     ] = None,
     query_file: Annotated[
-        str | None, typer.Option(metavar="FILE", help="The query in a file; - is standard input.")
+        str | None, option("FILE", "The query in a file; - is standard input.")
     ] = None,
-    max_rows: Annotated[int, typer.Option(metavar="N", help="The most rows to give.")] = 100_000,
-    max_seconds: Annotated[float, typer.Option(metavar="N", help="The time limit.")] = 30,
-    max_memory_mib: Annotated[int, typer.Option(metavar="N", help="The memory limit.")] = 2_048,
+    max_rows: Annotated[int, option("N", "The most rows to give.")] = 100_000,
+    max_seconds: Annotated[float, option("N", "The time limit.")] = 30,
+    max_memory_mib: Annotated[int, option("N", "The memory limit.")] = 2_048,
     json: JsonFlag = False,
     output: OutputOption = None,
 ) -> None:
@@ -117,7 +109,7 @@ def sql(
     result = column_list() if query is None else run_sql(selection, query, limits)
     if result.truncated and output:
         raise limits.out_of_rows()
-    present(selection, result, print_sql, json, output)
+    deliver(selection, result, print_sql, json, output)
     if result.truncated:
         note(f"These are the first {max_rows:,} rows. --max-rows gives more.")
 
@@ -126,12 +118,8 @@ def sql(
 @with_selection
 def reprice(
     selection: "Selection",
-    to: Annotated[
-        str | None, typer.Option(metavar="MODEL", help="The model to bill the requests on.")
-    ] = None,
-    to_rate_card: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The rate card to bill them on.")
-    ] = None,
+    to: Annotated[str | None, option("MODEL", "The model to bill the requests on.")] = None,
+    to_rate_card: Annotated[Path | None, option("FILE", "The rate card to bill them on.")] = None,
     json: JsonFlag = False,
     output: OutputOption = None,
 ) -> None:
@@ -141,7 +129,7 @@ def reprice(
     own_names = {"model": "to", "rate_card": "to_rate_card"}
     with fields_named(lambda field: own_names.get(field, field)):
         repricing = reprice(selection, to, to_rate_card)
-    present(selection, repricing, print_repricing, json, output)
+    deliver(selection, repricing, print_repricing, json, output)
 
 
 @commands.command()
@@ -150,8 +138,7 @@ def reprice(
 def report(
     selection: "Selection",
     output: Annotated[
-        str | None,
-        typer.Option("--output", "--out", "-o", metavar="FILE", help="Or cachemeter-report.html."),
+        str | None, option("FILE", "Or cachemeter-report.html.", "--output", "--out", "-o")
     ] = None,
     json: JsonFlag = False,
 ) -> None:

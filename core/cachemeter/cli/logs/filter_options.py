@@ -5,9 +5,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
-from cachemeter.cli.log_options import Command, loads_logs, pairs
+from cachemeter.cli.console import flag_for, option
+from cachemeter.cli.logs.load_options import Command, loads_logs, pairs
 from cachemeter.common.errors import InputError, fields_named
 
 if TYPE_CHECKING:
@@ -17,40 +16,36 @@ if TYPE_CHECKING:
 _FLAGS = {"key_id": "--key", "project_id": "--project", "memory_limit": "--memory-limit"}
 
 
-def _option(metavar: str, text: str, *flags: str) -> Any:
-    return typer.Option(*flags, metavar=metavar, help=text)
-
-
 def filter_options(
     time_range: Annotated[
         str | None,
-        _option("LENGTH", "Such as 24h or 7d, back from the newest row.", "--time-range", "--last"),
+        option("LENGTH", "Such as 24h or 7d, back from the newest row.", "--time-range", "--last"),
     ] = None,
     start: Annotated[
-        str | None, _option("TIME", "Such as 2026-08-24 or 2026-08-24T09:30.", "--start", "--since")
+        str | None, option("TIME", "Such as 2026-08-24 or 2026-08-24T09:30.", "--start", "--since")
     ] = None,
-    end: Annotated[str | None, _option("TIME", "The first time that is left out.")] = None,
+    end: Annotated[str | None, option("TIME", "The first time that is left out.")] = None,
     zone: Annotated[
         str | None,
-        _option("NAME", "The reporting time zone; UTC by default.", "--zone", "--tz", "--timezone"),
+        option("NAME", "The reporting time zone; UTC by default.", "--zone", "--tz", "--timezone"),
     ] = None,
-    model: Annotated[list[str] | None, _option("NAME", "Only this model.")] = None,
+    model: Annotated[list[str] | None, option("NAME", "Only this model.")] = None,
     key_id: Annotated[
-        list[str] | None, _option("ID|NAME", "Only this key.", "--key", "--key-id")
+        list[str] | None, option("ID|NAME", "Only this key.", "--key", "--key-id")
     ] = None,
     project_id: Annotated[
-        list[str] | None, _option("ID|NAME", "Only this project.", "--project", "--project-id")
+        list[str] | None, option("ID|NAME", "Only this project.", "--project", "--project-id")
     ] = None,
     status: Annotated[
-        list[str] | None, _option("CODE", "Such as 429, 5xx, success or error.")
+        list[str] | None, option("CODE", "Such as 429, 5xx, success or error.")
     ] = None,
     where: Annotated[
         list[str] | None,
-        _option("DIMENSION=VALUE", "Such as user=emp-4092 or tag:team=search; null for none."),
+        option("DIMENSION=VALUE", "Such as user=emp-4092 or tag:team=search; null for none."),
     ] = None,
     exchange_rate: Annotated[
         list[str] | None,
-        _option("CODE=N", "Total a currency in US dollars, at N to the dollar: PKR=280."),
+        option("CODE=N", "Total a currency in US dollars, at N to the dollar: PKR=280."),
     ] = None,
 ) -> "FilterOptions":
     matches: dict[str, list[str | None]] = {}
@@ -76,7 +71,7 @@ def with_selection(command: Command) -> Command:
     first, *own = inspect.signature(command).parameters.values()
     shared = inspect.signature(filter_options).parameters
     parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (first, *own, *shared.values())]
-    flags = {p.name: f"--{p.name.replace('_', '-')}" for p in parameters} | _FLAGS
+    flags = {p.name: flag_for(p.name) for p in parameters} | _FLAGS
 
     @wraps(command)
     def run(logs: "Logs", **given: Any) -> None:
@@ -88,14 +83,14 @@ def with_selection(command: Command) -> Command:
     return loads_logs(run)
 
 
-def among_paths(option: str, is_it: Callable[[str], bool]) -> Callable[[Command], Command]:
+def among_paths(name: str, is_it: Callable[[str], bool]) -> Callable[[Command], Command]:
     """Let an option's value stand bare, before or after the paths."""
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def run(paths: list[str], **given: Any) -> None:
-            if given[option] is None and (bare := next(filter(is_it, paths), None)):
-                given[option] = bare
+            if given[name] is None and (bare := next(filter(is_it, paths), None)):
+                given[name] = bare
                 paths.remove(bare)
             if not paths:
                 raise InputError("Name the logs too: a file, a folder or - for standard input.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cachemeter.cli.console import RateCardOption, sources
+from cachemeter.cli.console import LogPaths, RateCardOption, flag_for, option, sources
 from cachemeter.cli.long_runs import progress_bar
 from cachemeter.common.errors import InputError, fields_named, quoted
 
@@ -21,37 +21,27 @@ _FLAGS = {"columns": "--map", "aliases": "--alias"}
 
 
 def open_logs(
-    paths: Annotated[
-        list[str],
-        typer.Argument(metavar="PATH...", help="Files, folders or globs; - is standard input."),
-    ],
+    paths: LogPaths,
     rate_card: RateCardOption = None,
     columns: Annotated[
-        list[str] | None,
-        typer.Option("--map", metavar="FIELD=COLUMN", help="Read a field from a table's column."),
+        list[str] | None, option("FIELD=COLUMN", "Read a field from a table's column.", "--map")
     ] = None,
     aliases: Annotated[
-        list[str] | None,
-        typer.Option("--alias", metavar="NAME=MODEL", help="Price a name in the log as a model."),
+        list[str] | None, option("NAME=MODEL", "Price a name in the log as a model.", "--alias")
     ] = None,
     assume_model: Annotated[
-        str | None, typer.Option(metavar="MODEL", help="Price rows that name no model as this.")
+        str | None, option("MODEL", "Price rows that name no model as this.")
     ] = None,
     date_order: Annotated[
-        str | None, typer.Option(metavar="day-first|month-first", help="How to read 03/04/2026.")
+        str | None, option("day-first|month-first", "How to read 03/04/2026.")
     ] = None,
-    decimal_mark: Annotated[
-        str | None, typer.Option(metavar="dot|comma", help="How to read 1,234.")
-    ] = None,
+    decimal_mark: Annotated[str | None, option("dot|comma", "How to read 1,234.")] = None,
     overlap: Annotated[
-        str | None,
-        typer.Option(metavar="same|separate", help="Is a usage export the other logs' traffic?"),
+        str | None, option("same|separate", "Is a usage export the other logs' traffic?")
     ] = None,
-    mapping: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Saved column mappings and aliases.")
-    ] = None,
+    mapping: Annotated[Path | None, option("FILE", "Saved column mappings and aliases.")] = None,
     memory_limit: Annotated[
-        str | None, typer.Option(metavar="SIZE", help="Spill to disk past this, such as 4GB.")
+        str | None, option("SIZE", "Spill to disk past this, such as 4GB.")
     ] = None,
     totals_only: bool = False,
 ) -> "Logs":
@@ -112,7 +102,7 @@ def _is_plain_summary(command: Command, given: dict[str, Any]) -> bool:
 def _flag(field: str) -> str:
     """A field of a rate card keeps its own name."""
     is_option = field in inspect.signature(open_logs).parameters
-    return _FLAGS.get(field, f"--{field.replace('_', '-')}") if is_option else field
+    return _FLAGS.get(field, flag_for(field)) if is_option else field
 
 
 def pairs(given: list[str] | None, flag: str, example: str) -> Iterator[tuple[str, str]]:

@@ -1,56 +1,43 @@
-"""`cachemeter logs`: the explorer's views, as tables or JSON."""
+"""The `logs` commands for the explorer's views, as tables or JSON."""
 
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cachemeter.cli import log_insights, log_loading, log_reconcile
-from cachemeter.cli.console import JsonFlag, print_json
-from cachemeter.cli.log_filters import with_selection
-from cachemeter.cli.log_output import (
-    OutputOption,
+from cachemeter.cli.console import JsonFlag, option, print_json
+from cachemeter.cli.logs.delivery import OutputOption, deliver, print_load_notes
+from cachemeter.cli.logs.explore_text import (
     print_latency,
-    print_load_notes,
     print_overview,
     print_reliability,
     print_request,
     print_requests,
     print_series,
     print_summary,
-    report,
 )
+from cachemeter.cli.logs.filter_options import with_selection
 
 if TYPE_CHECKING:
     from cachemeter.logs.queries.selection import Selection
 
 commands = typer.Typer()
-views = typer.Typer(help="Explore exported request logs.", no_args_is_help=True)
-commands.add_typer(views, name="logs")
 
 _DIMENSIONS = "model, provider, key, project, user, conversation, client, status or tag:NAME"
 MetricOption = Annotated[
-    str,
-    typer.Option(
-        metavar="NAME", help="Such as cost, volume, hit_rate, token_usage, latency, ttft or tok_s."
-    ),
+    str, option("NAME", "Such as cost, volume, hit_rate, token_usage, latency, ttft or tok_s.")
 ]
-TopOption = Annotated[
-    int | None, typer.Option(metavar="N", help="Keep the N largest groups and fold the others.")
-]
+TopOption = Annotated[int | None, option("N", "Keep the N largest groups and fold the others.")]
 CurrencyOption = Annotated[
-    str | None, typer.Option(metavar="CODE", help="Only this currency, where there are several.")
+    str | None, option("CODE", "Only this currency, where there are several.")
 ]
 
 
-@views.command()
+@commands.command()
 @with_selection
 def summary(
     selection: "Selection",
     by: Annotated[
-        str | None,
-        typer.Option(
-            "--by", "--group-by", metavar="NAME", help=f"hour, day, week, month, {_DIMENSIONS}."
-        ),
+        str | None, option("NAME", f"hour, day, week, month, {_DIMENSIONS}.", "--by", "--group-by")
     ] = None,
     json: JsonFlag = False,
     output: OutputOption = None,
@@ -58,10 +45,10 @@ def summary(
     """Requests, tokens, hit rate, cost and timings."""
     from cachemeter.logs.queries.summary import summarise
 
-    report(selection, summarise(selection, by), print_summary, json, output)
+    deliver(selection, summarise(selection, by), print_summary, json, output)
 
 
-@views.command()
+@commands.command()
 @with_selection
 def overview(selection: "Selection", json: JsonFlag = False) -> None:
     """The totals against the previous period, any spike, and why spend changed."""
@@ -76,18 +63,16 @@ def overview(selection: "Selection", json: JsonFlag = False) -> None:
     print_load_notes(selection)
 
 
-@views.command()
+@commands.command()
 @with_selection
 def timeseries(
     selection: "Selection",
     metric: MetricOption = "volume",
     interval: Annotated[
-        str | None,
-        typer.Option(metavar="LENGTH", help="Such as 30s, 5m, 1h, 1d or 1mo; else one that suits."),
+        str | None, option("LENGTH", "Such as 30s, 5m, 1h, 1d or 1mo; else one that suits.")
     ] = None,
     group_by: Annotated[
-        list[str] | None,
-        typer.Option("--group-by", "--by", metavar="NAME", help=f"One or two of {_DIMENSIONS}."),
+        list[str] | None, option("NAME", f"One or two of {_DIMENSIONS}.", "--group-by", "--by")
     ] = None,
     top: TopOption = None,
     fill: Annotated[bool, typer.Option("--fill", help="Add the buckets with no traffic.")] = False,
@@ -104,17 +89,16 @@ def timeseries(
     if not interval and (interval := next((name for name in names if name in PERIODS), None)):
         names.remove(interval)
     series = timeseries(selection, metric, interval, ",".join(names), top, fill, currency)
-    report(selection, series, print_series, json, output)
+    deliver(selection, series, print_series, json, output)
 
 
-@views.command()
+@commands.command()
 @with_selection
 def breakdown(
     selection: "Selection",
     metric: MetricOption = "cost",
     by: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help=f"One or two of {_DIMENSIONS}; model by default."),
+        list[str] | None, option("NAME", f"One or two of {_DIMENSIONS}; model by default.")
     ] = None,
     top: TopOption = None,
     currency: CurrencyOption = None,
@@ -125,21 +109,19 @@ def breakdown(
     from cachemeter.logs.queries.series import breakdown
 
     series = breakdown(selection, metric, ",".join(by or ["model"]), top, currency)
-    report(selection, series, print_series, json, output)
+    deliver(selection, series, print_series, json, output)
 
 
-@views.command()
+@commands.command()
 @with_selection
 def requests(
     selection: "Selection",
-    limit: Annotated[int, typer.Option(metavar="N", help="The rows on a page.")] = 50,
-    offset: Annotated[int, typer.Option(metavar="N", help="The rows to skip.")] = 0,
+    limit: Annotated[int, option("N", "The rows on a page.")] = 50,
+    offset: Annotated[int, option("N", "The rows to skip.")] = 0,
     order: Annotated[
-        str, typer.Option(metavar="NAME", help="newest, oldest, costliest, largest or slowest.")
+        str, option("NAME", "newest, oldest, costliest, largest or slowest.")
     ] = "newest",
-    request_id: Annotated[
-        str | None, typer.Option("--id", metavar="ID", help="Show one request in full.")
-    ] = None,
+    request_id: Annotated[str | None, option("ID", "Show one request in full.", "--id")] = None,
     full: Annotated[
         bool, typer.Option("--full", help="With --json: every column, not the gateway's shape.")
     ] = False,
@@ -156,23 +138,23 @@ def requests(
     if json and full and not output:
         print_json(page.to_dict(full=True))
     else:
-        report(selection, page, print_request if request_id else print_requests, json, output)
+        deliver(selection, page, print_request if request_id else print_requests, json, output)
 
 
-@views.command()
+@commands.command()
 @with_selection
 def latency(
     selection: "Selection",
     by: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="NAME",
-            help="Any dimensions, or all for no groups. By default region, streaming, "
+        option(
+            "NAME",
+            "Any dimensions, or all for no groups. By default region, streaming, "
             "input_size, cache and reasoning.",
         ),
     ] = None,
     min_observations: Annotated[
-        int, typer.Option(metavar="N", help="The fewest observations that get a percentile.")
+        int, option("N", "The fewest observations that get a percentile.")
     ] = 100,
     json: JsonFlag = False,
     output: OutputOption = None,
@@ -181,27 +163,22 @@ def latency(
     from cachemeter.logs.queries.latency import WORKLOAD, latency
 
     names = None if by == ["all"] else ",".join(by or WORKLOAD)
-    report(selection, latency(selection, names, min_observations), print_latency, json, output)
+    deliver(selection, latency(selection, names, min_observations), print_latency, json, output)
 
 
-@views.command()
+@commands.command()
 @with_selection
 def reliability(selection: "Selection", json: JsonFlag = False) -> None:
     """The success rate, errors by cause, and cost by provider attempt."""
     from cachemeter.logs.queries.reliability import reliability
 
-    report(selection, reliability(selection), print_reliability, json)
+    deliver(selection, reliability(selection), print_reliability, json)
 
 
-@views.command()
+@commands.command()
 @with_selection
 def workload(selection: "Selection", json: JsonFlag = True) -> None:
     """The measured traffic, as a file for `cachemeter estimate --scenarios`."""
     from cachemeter.logs.queries.workload import scenario_file, workloads
 
     print_json(scenario_file(workloads(selection)))
-
-
-views.add_typer(log_insights.commands)
-views.add_typer(log_reconcile.commands)
-views.add_typer(log_loading.commands)

@@ -1,20 +1,13 @@
-"""The explorer's results on a terminal, or in a file."""
+"""The explorer's results on a terminal."""
 
-import sys
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-import typer
-
-from cachemeter.cli.console import print_json, print_rows, print_table, printable, say
-from cachemeter.common.errors import InputError, quoted
-from cachemeter.common.files import write_file
+from cachemeter.cli.console import print_rows, print_table, say
+from cachemeter.cli.logs.delivery import print_notes
 from cachemeter.common.formatting import counted, signed
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from cachemeter.logs.queries.drivers import Drivers
     from cachemeter.logs.queries.latency import Latency
     from cachemeter.logs.queries.overview import Overview
@@ -23,51 +16,6 @@ if TYPE_CHECKING:
     from cachemeter.logs.queries.selection import Selection
     from cachemeter.logs.queries.series import Series
     from cachemeter.logs.queries.summary import Summary
-
-Result = TypeVar("Result", bound=Any)
-OutputOption = Annotated[
-    Path | None,
-    typer.Option(
-        "--output", "--out", "-o", metavar="FILE", help="Write the table as .csv or .xlsx."
-    ),
-]
-
-
-def report(
-    selection: "Selection",
-    result: Result,
-    print_text: Callable[[Result, "Selection"], None],
-    json: bool,
-    output: Path | None = None,
-) -> None:
-    if output:
-        from cachemeter.logs.export import refuse_to_replace_a_log
-
-        refuse_to_replace_a_log(selection.store, output)
-        _write(result.frame(), output)
-    if json:
-        print_json(result.to_dict())
-    elif not output:
-        say(f"Period: {selection.window.describe()}", "")
-        print_text(result, selection)
-    print_load_notes(selection)
-
-
-def print_load_notes(selection: "Selection") -> None:
-    loaded = selection.store.report
-    if loaded.rejected_rows:
-        rejected = counted(loaded.rejected_rows, "row")
-        note(f"{rejected} could not be read. `cachemeter logs check` says why.")
-    if selection.match_parameters and not selection.records(
-        f"SELECT 1 FROM requests WHERE {selection.where} LIMIT 1"
-    ):
-        note("No request matches all of these filters.")
-    for line in (*selection.notes, *loaded.notes):
-        note(line)
-
-
-def note(line: str) -> None:
-    print(printable(f"Note: {line}"), file=sys.stderr)
 
 
 def print_summary(summary: "Summary", _: "Selection") -> None:
@@ -154,20 +102,3 @@ def _print_pairs(pairs: Iterable[tuple[str, str]]) -> None:
     listed = list(pairs)
     width = max((len(label) for label, _ in listed), default=0)
     say(*(f"{label:{width}}  {value}" for label, value in listed))
-
-
-def print_notes(notes: Sequence[str]) -> None:
-    if notes:
-        say("", *notes)
-
-
-def _write(table: "pd.DataFrame", path: Path) -> None:
-    from cachemeter.reports.logs.tables import for_download
-    from cachemeter.reports.spreadsheets import csv_bytes, xlsx_bytes
-
-    kind = path.suffix.lower()
-    if kind not in (".csv", ".xlsx"):
-        raise InputError(f"`output` must end in .csv or .xlsx, unlike {quoted(path.name)}.")
-    flat = for_download(table)
-    write_file(path, csv_bytes(flat) if kind == ".csv" else xlsx_bytes({"logs": flat}))
-    print(f"Wrote {counted(len(table), 'row')} to {printable(path)}.", file=sys.stderr)

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cachemeter.cli.console import JsonFlag, print_table, say, sources
-from cachemeter.cli.log_filters import with_selection
-from cachemeter.cli.log_output import OutputOption, print_notes, report
+from cachemeter.cli.console import JsonFlag, option, print_table, say, sources
+from cachemeter.cli.logs.delivery import OutputOption, deliver, print_notes
+from cachemeter.cli.logs.filter_options import with_selection
 
 if TYPE_CHECKING:
     from cachemeter.logs.queries.selection import Selection
@@ -20,19 +20,13 @@ commands = typer.Typer()
 def reconcile(
     selection: "Selection",
     bill: Annotated[
-        list[str] | None,
-        typer.Option(metavar="PATH", help="The provider's cost export, unless it is among PATH."),
+        list[str] | None, option("PATH", "The provider's cost export, unless it is among PATH.")
     ] = None,
     invoice_total: Annotated[
-        str | None,
-        typer.Option("--invoice-total", "--invoice", metavar="AMOUNT", help="Or only its total."),
+        str | None, option("AMOUNT", "Or only its total.", "--invoice-total", "--invoice")
     ] = None,
-    currency: Annotated[
-        str | None, typer.Option(metavar="CODE", help="The bill's, where there are several.")
-    ] = None,
-    by: Annotated[
-        str, typer.Option(metavar="day|model|both", help="The rows of the printed table.")
-    ] = "both",
+    currency: Annotated[str | None, option("CODE", "The bill's, where there are several.")] = None,
+    by: Annotated[str, option("day|model|both", "The rows of the printed table.")] = "both",
     json: JsonFlag = False,
     output: OutputOption = None,
 ) -> None:
@@ -55,4 +49,4 @@ def reconcile(
         print_table(table)
         print_notes(found.notes)
 
-    report(selection, found, print_text, json, output)
+    deliver(selection, found, print_text, json, output)
