@@ -2,7 +2,9 @@ import io
 import zipfile
 
 import pandas as pd
+import pytest
 
+from cachemeter import InputError
 from cachemeter.reports.drawing import Drawing, rows_named
 from cachemeter.reports.html import Figures, Heading, html_report
 from cachemeter.reports.spreadsheets import csv_bytes, xlsx_bytes
@@ -22,6 +24,11 @@ def test_xlsx_holds_text_and_no_formula():
     workbook = zipfile.ZipFile(io.BytesIO(xlsx_bytes({"Table": TABLE})))
     assert b"<f" not in workbook.read("xl/worksheets/sheet1.xml")
     assert b"<t>=1+1</t>" in workbook.read("xl/sharedStrings.xml")
+
+
+def test_xlsx_refuses_a_table_whose_last_row_excel_would_drop():
+    with pytest.raises(InputError, match=r"holds 1,048,575 rows.*1,048,576\. Save it as CSV"):
+        xlsx_bytes({"Table": pd.DataFrame({"n": range(2**20)})})
 
 
 def test_a_report_escapes_every_kind_of_block():

@@ -12,7 +12,7 @@ from benchmarks.harness.agreement import agree
 from benchmarks.harness.bench import Bench, Run, race
 from benchmarks.harness.results import Row, Versus
 from cachemeter.logs.load import load_logs
-from cachemeter.logs.repricing import priced_rows
+from cachemeter.logs.repricing.rows import priced_rows
 from cachemeter.logs.store import LogStore
 from cachemeter.pricing.book import PriceBook
 

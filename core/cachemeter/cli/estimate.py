@@ -176,8 +176,8 @@ def _plan(flags: dict[str, Any]) -> "Plan":
 
 def _saved(flags: dict[str, Any]) -> dict[str, Any]:
     from cachemeter.common.validation import parse_json
+    from cachemeter.estimates.json_values import given
     from cachemeter.estimates.plan import MAX_FILE_BYTES, Plan
-    from cachemeter.estimates.wire import given
 
     path = flags["request"] or flags["scenarios"]
     if not path:

@@ -78,9 +78,12 @@ class Bill:
         return sum((part.input_tokens for part in self.parts), ZERO)
 
     @cached_property
+    def list_fees_usd(self) -> Decimal:
+        return sum((part.requests * part.tariff.list_fee_usd for part in self.parts), ZERO)
+
+    @property
     def fees_usd(self) -> Decimal:
-        listed = sum((part.requests * part.tariff.list_fee_usd for part in self.parts), ZERO)
-        return listed * (1 - self.prices.terms.discount)
+        return self.list_fees_usd * (1 - self.prices.terms.discount)
 
     @cached_property
     def monthly_usd(self) -> Decimal:

@@ -54,7 +54,7 @@ class Comparison:
         against = {NO_CACHE: "no cache", "Today": "today"}.get(
             self.baseline.label, self.baseline.label
         )
-        if subject == "Caching" and self.baseline.prices.path:
+        if subject == "Caching" and self.baseline.prices.is_baselines_own:
             subject = "This model with caching"
         if not saved:
             bill = show(self.baseline.monthly_usd)

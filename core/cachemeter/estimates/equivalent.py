@@ -4,8 +4,9 @@ from typing import Any
 
 from cachemeter.estimates.bill import Bill, ratio
 from cachemeter.estimates.comparison import Comparison
+from cachemeter.estimates.json_values import given, number
 from cachemeter.estimates.request import EstimateRequest
-from cachemeter.estimates.wire import RATE_NAMES, given, number
+from cachemeter.estimates.wire import RATE_NAMES
 from cachemeter.pricing.rates import MILLION
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from cachemeter.common.errors import respelt
-from cachemeter.estimates.wire import given
+from cachemeter.estimates.json_values import given
 
 LABELS = {
     "model": "Model",

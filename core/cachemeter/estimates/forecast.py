@@ -16,9 +16,9 @@ from cachemeter.common.validation import Amount, Checked, Count, Growth, Share, 
 from cachemeter.estimates.bill import ZERO, Bill
 from cachemeter.estimates.break_even import saving
 from cachemeter.estimates.estimate import Estimate
+from cachemeter.estimates.json_values import cents, given, number
 from cachemeter.estimates.request import Day
 from cachemeter.estimates.scenarios import Scenario, Subject
-from cachemeter.estimates.wire import cents, given, number
 
 
 def _first_of_month(start: object) -> object:
@@ -45,11 +45,9 @@ class ForecastRequest(Checked):
 
     def ramp(self, month_index: int) -> Decimal:
         """How far the hit rate has come from its start, from 0 in the first month to 1."""
-        return (
-            min(Decimal(1), Decimal(month_index) / self.ramp_months)
-            if self.ramp_months
-            else Decimal(1)
-        )
+        if month_index >= self.ramp_months:
+            return Decimal(1)
+        return Decimal(month_index) / self.ramp_months
 
     @model_validator(mode="after")
     def _ramp_has_a_length(self) -> Self:

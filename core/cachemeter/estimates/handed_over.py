@@ -4,9 +4,12 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
+from pydantic.alias_generators import to_camel
+
 from cachemeter.common.errors import ModelNotFoundError
 from cachemeter.estimates.fields import as_typed, typed_inputs
 from cachemeter.estimates.measured import MeasuredWorkload
+from cachemeter.estimates.plan import VERSION
 from cachemeter.estimates.rows import Row, row_of
 from cachemeter.pricing.book import PriceBook
 
@@ -47,6 +50,19 @@ def measured_inputs(workload: MeasuredWorkload, book: PriceBook) -> dict[str, An
         # The mean request is under the minimum, but the ones that were cached were not.
         typed["minimumPrefixTokens"] = "0"
     return typed | (typed_inputs(workload.pricing, "pricing.") if workload.pricing else {})
+
+
+def scenario_file(parts: list[MeasuredWorkload]) -> dict[str, Any]:
+    """As `cachemeter estimate --scenarios` reads it. What is unknown is left out."""
+
+    def written(part: MeasuredWorkload) -> dict[str, Any]:
+        rates = part.pricing.model_dump(by_alias=True, exclude_none=True) if part.pricing else {}
+        pricing = {name: float(rate) for name, rate in rates.items()} or None
+        fields = vars(part) | {"pricing": pricing, "scenario": None}
+        return {to_camel(name): value for name, value in fields.items() if value is not None}
+
+    scenario = {"name": parts[0].scenario, "workloads": list(map(written, parts))}
+    return {"version": VERSION, "scenarios": [scenario]}
 
 
 def _shortened(value: float) -> Decimal:

@@ -33,7 +33,7 @@ def warnings(request: EstimateRequest, model: Model, result: Comparison) -> Iter
             f"The baseline caches only from {baseline.minimum_tokens:,} tokens, "
             "so shorter requests pay its input price."
         )
-    if baseline.prices.path:
+    if baseline.prices.is_baselines_own:
         yield from (f"Baseline: {note}" for t in baseline.tariffs for note in t.quote.notes)
         yield from _coming_price_change(baseline)
 
@@ -50,8 +50,7 @@ def side_warnings(request: EstimateRequest, model: Model, bill: Bill) -> Iterato
         yield f"No cache price is known for {model.id}, so all input is billed at its plain price."
     for tariff in bill.tariffs:
         yield from tariff.quote.notes
-    ttl_seconds, rules = bill.prices.ttl_seconds, model.rules
-    longest = rules.long_lifetime_seconds or rules.lifetime_seconds
+    ttl_seconds, longest = bill.prices.ttl_seconds, max(model.rules.lifetimes, default=None)
     if ttl_seconds and longest and ttl_seconds > longest:
         yield (
             f"You gave a lifetime of {duration(ttl_seconds)}, but {model.id} is only known to "

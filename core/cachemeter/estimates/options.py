@@ -11,9 +11,9 @@ from cachemeter.common.formatting import count, duration, rounded
 from cachemeter.estimates.bill import Bill
 from cachemeter.estimates.break_even import saving
 from cachemeter.estimates.estimate import Estimate
+from cachemeter.estimates.json_values import cents, number
 from cachemeter.estimates.request import EstimateRequest
 from cachemeter.estimates.sides import NO_CACHE, candidate_bill, candidate_prices, uncached_bill
-from cachemeter.estimates.wire import cents, number
 
 # From one request a month to a million million, twelve steps to each power of ten.
 _VOLUMES = [Decimal(10 ** (step / 12)) for step in range(12 * 12 + 1)]
@@ -132,7 +132,7 @@ def _choices(estimate: Estimate) -> Iterator[tuple[str, EstimateRequest]]:
     request, rules = estimate.request, estimate.model.rules
     implicit = request.with_traffic(explicit_cache=False)
     yield NO_CACHE, implicit.with_lifetime(None)
-    sold = [Decimal(s) for s in (rules.lifetime_seconds, rules.long_lifetime_seconds) if s]
+    sold = list(map(Decimal, rules.lifetimes))
     stated = request.stated_ttl_seconds
     if len(sold) == 2 and not estimate.candidate.prices.has_own_write_price:
         lifetimes: list[Decimal | None] = [*sold]

@@ -14,8 +14,8 @@ from cachemeter.common.files import MIB
 from cachemeter.common.validation import Checked, Count, parse_json
 from cachemeter.estimates.currency import Currency
 from cachemeter.estimates.forecast import ForecastRequest
+from cachemeter.estimates.json_values import given
 from cachemeter.estimates.request import EstimateRequest, Name
-from cachemeter.estimates.wire import given
 
 VERSION = 1
 MAX_FILE_BYTES = MIB

@@ -128,7 +128,7 @@ def _moved(estimate: Estimate, model: Model) -> EstimateRequest:
     )
     if not model.rules.explicit_cache:
         moved = moved.with_traffic(explicit_cache=False)
-    longest = model.rules.long_lifetime_seconds or model.rules.lifetime_seconds
+    longest = max(model.rules.lifetimes, default=None)
     if warmth and not longest:
         return moved.with_lifetime(warmth.ttl_seconds)
     if longest and (request.stated_ttl_seconds or 0) > longest:

@@ -11,7 +11,7 @@ from cachemeter.estimates.bill import ZERO, ratio
 from cachemeter.estimates.break_even import break_even, saving
 from cachemeter.estimates.currency import Currency
 from cachemeter.estimates.estimate import Estimate
-from cachemeter.estimates.wire import cents, number
+from cachemeter.estimates.json_values import cents, number
 
 UNNAMED = "This estimate"
 
@@ -43,6 +43,13 @@ class Scenario:
             (getattr(workload.request, "name", None) or f"Workload {position}", workload)
             for position, workload in enumerate(self.workloads, 1)
         ]
+
+    @property
+    def titled_workloads(self) -> list[tuple[str, Estimate]]:
+        """Named so as to be told from those of other scenarios."""
+        if len(self.workloads) == 1:
+            return [(self.name, self.workloads[0])]
+        return [(f"{self.name}: {name}", workload) for name, workload in self.named_workloads]
 
     @property
     def requests(self) -> Decimal:

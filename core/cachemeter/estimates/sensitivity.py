@@ -15,8 +15,8 @@ from cachemeter.common.validation import Checked, Share, Typed
 from cachemeter.estimates.bill import ZERO
 from cachemeter.estimates.break_even import break_even, saving
 from cachemeter.estimates.estimate import Estimate
+from cachemeter.estimates.json_values import cents, number
 from cachemeter.estimates.scenarios import Scenario, Subject
-from cachemeter.estimates.wire import cents, number
 
 Axis = Literal["volume", "price"]
 _Change = Callable[[Estimate, Decimal], Decimal]
@@ -128,10 +128,8 @@ def savings_grid(subject: Subject, *, by: Axis = "volume") -> SavingsGrid:
     for factor in map(Decimal, _FACTORS[by]):
         varied, price = scenario, factor
         if by == "volume":
-            varied, price = (
-                Scenario.of([resized(w, factor) for w in scenario.workloads]),
-                Decimal(1),
-            )
+            varied = Scenario.of([_resized(workload, factor) for workload in scenario.workloads])
+            price = Decimal(1)
         savings = tuple(saving(varied.baseline_usd, varied.cost_at(p) * price) for p in progress)
         curve = [(hit_rate, cost * price) for hit_rate, cost in varied.curve]
         rows.append(GridRow(factor, savings, break_even(curve, varied.baseline_usd)))
@@ -139,13 +137,13 @@ def savings_grid(subject: Subject, *, by: Axis = "volume") -> SavingsGrid:
     return SavingsGrid(scenario, by, hit_rates, tuple(rows))
 
 
-def resized(workload: Estimate, factor: Decimal) -> Estimate:
+def _resized(workload: Estimate, factor: Decimal) -> Estimate:
     request = workload.request
     return workload.rerun(request.changed(requests_per_month=request.monthly_requests * factor))
 
 
 def _changes() -> Iterator[tuple[str, _Change]]:
-    yield "Requests", lambda workload, factor: resized(workload, factor).candidate.monthly_usd
+    yield "Requests", lambda workload, factor: _resized(workload, factor).candidate.monthly_usd
     yield "Input tokens", _input_tokens
     yield "Output tokens", partial(_prices, ("output",))
     yield "Hit rate", _hit_rate
@@ -172,9 +170,9 @@ def _input_tokens(workload: Estimate, factor: Decimal) -> Decimal:
 def _hit_rate(workload: Estimate, factor: Decimal) -> Decimal:
     """A derived hit rate is no input: what it is derived from is varied instead."""
     bill = workload.candidate
-    return (
-        bill if workload.request.traffic else bill.at_hit_rate(bill.hit_rate * factor)
-    ).monthly_usd
+    if workload.request.traffic:
+        return bill.monthly_usd
+    return bill.at_hit_rate(bill.hit_rate * factor).monthly_usd
 
 
 def _traffic(field: str, workload: Estimate, factor: Decimal) -> Decimal:

@@ -9,12 +9,12 @@ from cachemeter.common.errors import InputError, quoted_path, require
 from cachemeter.common.files import StrPath, read_text
 from cachemeter.estimates.estimate import Estimate, run_estimate
 from cachemeter.estimates.forecast import Forecast, ForecastRequest, run_forecast
+from cachemeter.estimates.json_values import given
 from cachemeter.estimates.options import CacheOptions, cache_options
 from cachemeter.estimates.plan import MAX_FILE_BYTES, VERSION, Plan, ScenarioInputs, in_workload
 from cachemeter.estimates.ranking import Ranking, compare_models
 from cachemeter.estimates.request import EstimateRequest
 from cachemeter.estimates.scenarios import Scenario, SideBySide, Subject
-from cachemeter.estimates.wire import given
 from cachemeter.pricing.book import PriceBook
 from cachemeter.pricing.rate_card import RateCard
 

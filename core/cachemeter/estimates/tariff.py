@@ -74,7 +74,11 @@ class Tariff:
         if item in self.quote.rates.known():
             raise self.prices.no_batch_price()
         remedy = _REMEDIES[self.prices.path][item]
-        if item == "cache_write" and "cache_read" not in self.net and not self.prices.path:
+        if (
+            item == "cache_write"
+            and "cache_read" not in self.net
+            and not self.prices.is_baselines_own
+        ):
             kind, remedy = "cache", _NO_CACHE_PRICES
         raise UnpricedError(f"No {kind} price is known for {owner}. {remedy}")
 
@@ -98,6 +102,11 @@ class PriceList:
         if self.model is None:
             return "the baseline"
         return "your own rates" if self.replaces_model else quoted(self.model.id)
+
+    @property
+    def is_baselines_own(self) -> bool:
+        """False for a baseline that only differs from the candidate in its cache."""
+        return bool(self.path)
 
     @property
     def replaces_model(self) -> bool:
@@ -131,7 +140,7 @@ class PriceList:
     def _quote(self, input_tokens: int) -> Quote:
         if self.model is None:
             return Quote(self.own.rates if self.own else Rates(), "The rates that you gave.")
-        if self.path and self.own and self.replaces_model:
+        if self.is_baselines_own and self.own and self.replaces_model:
             return Quote(self.own.rates, "The rates that you gave.")
         try:
             return quote_for(self.model, self.own, input_tokens, self.day)

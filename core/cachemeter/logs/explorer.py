@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from cachemeter.logs.queries.drivers import Drivers
     from cachemeter.logs.queries.overview import Overview
     from cachemeter.logs.reconciliation.result import Reconciliation
-    from cachemeter.logs.reprice import Repricing
+    from cachemeter.logs.repricing.result import Repricing
     from cachemeter.pricing.rate_card import RateCard
 
 
@@ -170,7 +170,7 @@ class Logs:
         **filters: Unpack[FiltersBesidesModel],
     ) -> Repricing:
         """The same requests billed on another model or rate card. `from_model` is the filter."""
-        from cachemeter.logs.reprice import reprice
+        from cachemeter.logs.repricing.reprice import reprice
 
         require(str | None, "text", model=model)
         return reprice(self._checked(model=from_model, **filters), model, rate_card)

@@ -1,4 +1,4 @@
-"""Users' names and values as SQL text, for the places where DuckDB takes no parameter."""
+"""Names, values and rows as SQL text, for the places where DuckDB takes no plain parameter."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -24,6 +24,13 @@ def looked_up(texts: Iterable[str | None], place: str) -> str:
     """The text at a place, counted from 0. A long list parses sooner as JSON than as SQL."""
     listed = literal(json.dumps(list(texts), ensure_ascii=False))
     return f"""from_json({listed}, '["VARCHAR"]')[{place} + 1]"""
+
+
+def json_rows(parameter: str, types: Mapping[str, str]) -> str:
+    """A SELECT of the rows in a parameter that holds a JSON list of objects."""
+    return (
+        f"SELECT unnest(from_json(${parameter}, {literal(json.dumps([types]))}), recursive := true)"
+    )
 
 
 def struct(fields: Mapping[str, str]) -> str:

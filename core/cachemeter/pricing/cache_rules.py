@@ -53,6 +53,11 @@ class CacheRules(_Data):
     peak: PeakHours | None = None
     sources: tuple[Source, ...] = ()
 
+    @property
+    def lifetimes(self) -> list[int]:
+        """The known ones, in seconds: the default, and then the long one."""
+        return [s for s in (self.lifetime_seconds, self.long_lifetime_seconds) if s]
+
 
 class _Entry(CacheRules):
     providers: tuple[str, ...] = ()

@@ -130,15 +130,8 @@ class Listing:
             if isinstance(v.constraint, types.StartDateConstraint)
         )
         then = datetime.combine(first_day, time(), UTC)
-        full = self._listed(then, input_tokens, None).known()
-        batch = self._listed(then, input_tokens, variants[0].when).known()
-        return standard.updated(
-            {
-                name: rate * batch[name] / full[name]
-                for name, rate in standard.known().items()
-                if full.get(name)
-            }
-        )
+        full = self._listed(then, input_tokens, None)
+        return standard.moved_like(full, self._listed(then, input_tokens, variants[0].when))
 
 
 def providers() -> list[types.Provider]:

@@ -113,13 +113,12 @@ class Model:
     def bands(self, service: Service = STANDARD) -> list[RateBand]:
         """Every rate this model has had, as rows that a database can join requests to."""
         changes = self.change_dates()
-        floors = [0, *(size + 1 for size in self.size_thresholds())]
         ceilings = [*self.size_thresholds(), None]
         first_day = changes[0] - timedelta(days=1) if changes else date(2000, 1, 1)
         return [
             RateBand(from_day, until_day, start, end, floor, ceiling, rates)
             for from_day, until_day in pairwise([date.min, *changes, date.max])
-            for floor, ceiling in zip(floors, ceilings, strict=True)
+            for floor, ceiling in zip(self.size_floors(), ceilings, strict=True)
             for start, end, rates in self._week(max(from_day, first_day), floor, service)
         ]
 
@@ -133,15 +132,8 @@ class Model:
         if line is None or listed(tier).input is None:
             return listed(tier)
         # The card has standard prices only, so the tier keeps its listed discount or surcharge.
-        full, in_tier = listed("standard").known(), listed(tier).known()
-        own = _overridden(listed("standard"), line.rates).known()
-        return listed(tier).updated(
-            {
-                name: own[name] * rate / full[name]
-                for name, rate in in_tier.items()
-                if full.get(name)
-            }
-        )
+        standard = listed("standard")
+        return listed(tier).moved_like(standard, _overridden(standard, line.rates))
 
     def _card_line(
         self, day: date, input_tokens: int, tier: str, unit: str | None = None
@@ -191,6 +183,10 @@ class Model:
     def size_thresholds(self) -> list[int]:
         own = {line.above_input_tokens for line in self.card_lines if line.above_input_tokens}
         return sorted(own | (self.listing.size_thresholds() if self.listing else set()))
+
+    def size_floors(self) -> list[int]:
+        """The smallest input in each price tier."""
+        return [0, *(size + 1 for size in self.size_thresholds())]
 
     def _source(self, day: date) -> str:
         if self.is_sample:

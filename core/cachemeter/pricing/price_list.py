@@ -77,10 +77,9 @@ def rule_facts(rules: CacheRules) -> dict[str, str]:
     def tokens(size: int | None) -> str:
         return f"{size:,} tokens" if size else formatting.UNKNOWN
 
-    lifetimes = filter(None, (rules.lifetime_seconds, rules.long_lifetime_seconds))
     facts = {
         "Minimum prefix": tokens(rules.minimum_prefix_tokens),
-        "Lifetime": " or ".join(map(formatting.duration, lifetimes)) or formatting.UNKNOWN,
+        "Lifetime": " or ".join(map(formatting.duration, rules.lifetimes)) or formatting.UNKNOWN,
         "Cache markers": _MARKERS[rules.markers],
     }
     if rules.max_markers:

@@ -48,6 +48,17 @@ class Rates:
         """Every per-million rate multiplied, as by a discount or a surcharge."""
         return self.updated({name: value * factor for name, value in self.known().items()})
 
+    def moved_like(self, before: "Rates", after: "Rates") -> Self:
+        """Each rate changed in the proportion that it changes from `before` to `after`."""
+        old, new = before.known(), after.known()
+        return self.updated(
+            {
+                name: rate * new[name] / old[name]
+                for name, rate in self.known().items()
+                if old.get(name)
+            }
+        )
+
     def updated(self, rates: Mapping[str, Decimal]) -> Self:
         return replace(self, **rates)  # type: ignore[arg-type]
 

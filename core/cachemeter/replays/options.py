@@ -21,6 +21,10 @@ class ReplayOptions(Checked):
     time_unit: TimeUnit | None = None
     model: str | None = None
 
+    @property
+    def lifetimes(self) -> list[float]:
+        return [float(seconds) for seconds in self.ttl]
+
     @model_validator(mode="after")
     def _gib_can_be_converted(self) -> Self:
         if self.capacity_gib and self.bytes_per_token is None:

@@ -1,12 +1,13 @@
 """What a replay found: the two curves, the bills, and where prompts diverge."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cachemeter.common.formatting import count, counted, duration, percent
-from cachemeter.replays.billing.bills import Bill, CacheOption, Money
+from cachemeter.replays.billing.bills import Bill, Billing, CacheOption
 from cachemeter.replays.curves import CapacityCurve, LifetimeCurve
 from cachemeter.replays.divergences.places import Divergence
 from cachemeter.replays.options import ReplayOptions
@@ -43,7 +44,7 @@ class Replay:
     span_seconds: float | None
     lifetime_curve: LifetimeCurve | None
     capacity_curve: CapacityCurve | None
-    money: Money = field(default_factory=Money)
+    money: Billing = field(default_factory=Billing)
     divergences: tuple[Divergence, ...] = ()
     approximation: str | None = None
     log_notes: tuple[str, ...] = ()
@@ -62,7 +63,7 @@ class Replay:
 
     @property
     def by_ttl(self) -> list[LifetimePoint]:
-        return self.at_lifetimes([float(s) for s in self.options.ttl or _DEFAULT_TTL_SECONDS])
+        return self.at_lifetimes(self.options.lifetimes or _DEFAULT_TTL_SECONDS)
 
     @property
     def by_capacity(self) -> list[CapacityPoint]:
@@ -78,7 +79,7 @@ class Replay:
         powers = range(max(top - _DEFAULT_CAPACITIES + 1, 10), top + 1)
         return self.at_capacities([2**power for power in powers])
 
-    def at_lifetimes(self, ttl_seconds: list[float]) -> list[LifetimePoint]:
+    def at_lifetimes(self, ttl_seconds: Sequence[float]) -> list[LifetimePoint]:
         if self.lifetime_curve is None:
             return []
         hits = self.lifetime_curve.hit_tokens([round(ttl * MICROSECONDS) for ttl in ttl_seconds])
@@ -109,10 +110,11 @@ class Replay:
             return f"No cache could serve any of the {subject}."
         most = "About" if self.is_approximate else "At most"
         ceiling = f"{most} {percent(self.ceiling)} of the {subject} could come from a cache"
-        for point in self.at_lifetimes([float(ttl) for ttl in self.options.ttl[:1]] or [300]):
-            lifetime = duration(point.ttl_seconds)
-            return f"{ceiling}, and {percent(point.hit_rate)} with a lifetime of {lifetime}."
-        return f"{ceiling}."
+        if self.lifetime_curve is None:
+            return f"{ceiling}."
+        [point] = self.at_lifetimes(self.options.lifetimes[:1] or [300])
+        lifetime = duration(point.ttl_seconds)
+        return f"{ceiling}, and {percent(point.hit_rate)} with a lifetime of {lifetime}."
 
     @property
     def notes(self) -> list[str]:

@@ -10,7 +10,7 @@ from cachemeter.common.errors import InputError, fields_named
 from cachemeter.common.files import StrPath
 from cachemeter.common.validation import Typed, snake_case
 from cachemeter.logs.loading.files import Sources
-from cachemeter.replays.billing.bills import NO_MODEL, Money, UnpricedModel
+from cachemeter.replays.billing.bills import NO_MODEL, Billing, UnpricedModel
 from cachemeter.replays.curves import capacity_curve, lifetime_curve
 from cachemeter.replays.options import ReplayOptions
 from cachemeter.replays.reading.log import Progress, ReplayLog, quietly
@@ -102,7 +102,6 @@ def run_replay(
 
 def _with_money(result: Replay, reuse: Reuse, counted: Mask, progress: Progress) -> Replay:
     options, traffic = result.options, reuse.traffic
-    lifetimes = [float(ttl) for ttl in options.ttl]
     is_named = options.model or any(traffic.billed_models.names)
     accounts: list[Account] = []
     if traffic.microseconds is None:
@@ -110,7 +109,7 @@ def _with_money(result: Replay, reuse: Reuse, counted: Mask, progress: Progress)
     elif is_named or (traffic.reported_read_tokens != UNREPORTED).any():
         from cachemeter.replays.billing.by_model import price
 
-        money, accounts = price(reuse, counted, options.model, lifetimes, result.rate_card)
+        money, accounts = price(reuse, counted, options.model, options.lifetimes, result.rate_card)
     else:
         money = _no_bill(result, NO_MODEL)
     if result.log.kind != "prompts":
@@ -121,8 +120,8 @@ def _with_money(result: Replay, reuse: Reuse, counted: Mask, progress: Progress)
     return replace(result, money=money, divergences=divergences)
 
 
-def _no_bill(result: Replay, reason: str) -> Money:
-    return Money(unpriced=(UnpricedModel(result.options.model, result.requests, reason),))
+def _no_bill(result: Replay, reason: str) -> Billing:
+    return Billing(unpriced=(UnpricedModel(result.options.model, result.requests, reason),))
 
 
 def _check_answerable(reuse: Reuse, options: ReplayOptions) -> None:

@@ -6,8 +6,12 @@ from collections.abc import Mapping
 import pandas as pd
 from xlsxwriter.worksheet import Worksheet
 
+from cachemeter.common.errors import InputTooLargeError
+
 # A spreadsheet runs a CSV cell that starts with one of these as a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# Besides the header.
+MAX_XLSX_ROWS = 1_048_575
 XLSX_MIME = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
@@ -26,6 +30,11 @@ def xlsx_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     options = {"in_memory": True, "nan_inf_to_errors": True}
     with pd.ExcelWriter(buffer, engine="xlsxwriter", engine_kwargs={"options": options}) as writer:
         for name, table in sheets.items():
+            if len(table) > MAX_XLSX_ROWS:
+                raise InputTooLargeError(
+                    f"An Excel sheet holds {MAX_XLSX_ROWS:,} rows, and this table has "
+                    f"{len(table):,}. Save it as CSV."
+                )
             sheet = writer.book.add_worksheet(name)
             sheet.add_write_handler(str, _write_as_text)
             # Excel has no time zones, so a time keeps what its own clock said.

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from cachemeter.logs.formats.base import COUNT, JSON, NUMBER, TEXT, TIME, Format
 from cachemeter.logs.loading import detection
-from cachemeter.logs.repricing import priced_rows
+from cachemeter.logs.repricing.rows import priced_rows
 from cachemeter.pricing.book import PriceBook
 from cachemeter.pricing.rate_card import RateCard
 from tests.logs.loading.rows import json_lines, load, values

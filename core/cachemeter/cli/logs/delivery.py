@@ -46,9 +46,7 @@ def print_load_notes(selection: "Selection") -> None:
     if loaded.rejected_rows:
         rejected = counted(loaded.rejected_rows, "row")
         note(f"{rejected} could not be read. `cachemeter logs check` says why.")
-    if selection.match_parameters and not selection.records(
-        f"SELECT 1 FROM requests WHERE {selection.where} LIMIT 1"
-    ):
+    if selection.match_parameters and selection.is_empty():
         note("No request matches all of these filters.")
     for line in (*selection.notes, *loaded.notes):
         note(line)

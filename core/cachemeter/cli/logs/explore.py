@@ -179,6 +179,7 @@ def reliability(selection: "Selection", json: JsonFlag = False) -> None:
 @with_selection
 def workload(selection: "Selection", json: JsonFlag = True) -> None:
     """The measured traffic, as a file for `cachemeter estimate --scenarios`."""
-    from cachemeter.logs.queries.workload import scenario_file, workloads
+    from cachemeter.estimates.handed_over import scenario_file
+    from cachemeter.logs.queries.workload import workloads
 
     print_json(scenario_file(workloads(selection)))

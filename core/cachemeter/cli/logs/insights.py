@@ -124,7 +124,7 @@ def reprice(
     output: OutputOption = None,
 ) -> None:
     """Bill the same requests on another model or rate card."""
-    from cachemeter.logs.reprice import reprice
+    from cachemeter.logs.repricing.reprice import reprice
 
     own_names = {"model": "to", "rate_card": "to_rate_card"}
     with fields_named(lambda field: own_names.get(field, field)):

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from cachemeter.logs.misses.conversations import Rows
     from cachemeter.logs.misses.results import Misses
     from cachemeter.logs.queries.selection import Selection
-    from cachemeter.logs.reprice import Repricing
+    from cachemeter.logs.repricing.result import Repricing
     from cachemeter.logs.user_sql.shapes import SqlResult
 
 _MOST_FINDINGS = 10

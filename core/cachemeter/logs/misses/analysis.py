@@ -17,9 +17,9 @@ from cachemeter.logs.misses.findings import (
     fault_finding,
     with_changes,
 )
+from cachemeter.logs.misses.misses_table import ensure_misses
 from cachemeter.logs.misses.results import Finding, Loss, Misses, Route
 from cachemeter.logs.misses.standing import LEAST_REQUESTS, standing_faults
-from cachemeter.logs.misses.tables import ensure_tables
 from cachemeter.logs.misses.terms import REPORTS_CACHE
 from cachemeter.logs.queries.selection import Selection
 
@@ -28,7 +28,7 @@ _LOOKED_INTO = 5
 
 
 def find_misses(selection: Selection) -> Misses:
-    ensure_tables(selection.profile)
+    ensure_misses(selection.profile)
     drops, groups = _real_drops(selection)
     spans = [drop.span for drop in drops]
     losses: defaultdict[Cause, list[Loss]] = defaultdict(list)

@@ -4,11 +4,10 @@ from datetime import datetime
 
 from cachemeter.logs.misses.results import Route
 from cachemeter.logs.misses.terms import on_route
+from cachemeter.logs.queries.dimensions import LONGEST_SHOWN_TAG
 from cachemeter.logs.queries.selection import Selection
 
 _NEIGHBOURS = 20
-# Longer values are no release's name, and could be a prompt.
-_LONGEST_LABEL = 40
 
 
 def changes_at(selection: Selection, route: Route, moment: datetime) -> list[tuple[str, str, str]]:
@@ -32,7 +31,7 @@ def changes_at(selection: Selection, route: Route, moment: datetime) -> list[tup
             )))
         ),
         commonest AS (
-            SELECT * FROM labels WHERE greatest(length(name), length(value)) <= {_LONGEST_LABEL}
+            SELECT * FROM labels WHERE greatest(length(name), length(value)) <= {LONGEST_SHOWN_TAG}
             GROUP BY ALL HAVING count(*) >= {_NEIGHBOURS} * 0.8
         )
         SELECT name, before.value AS before, after.value AS after

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from cachemeter.common.errors import InputError, quoted
 from cachemeter.common.formatting import count, money
 from cachemeter.logs.misses.causes import Cause
+from cachemeter.logs.misses.misses_table import ensure_misses
 from cachemeter.logs.misses.results import Loss, Route
 from cachemeter.logs.misses.spans import Span, with_spans
-from cachemeter.logs.misses.tables import ensure_tables
 from cachemeter.logs.misses.terms import IN_CONVERSATION, LOSS
 from cachemeter.logs.queries.clock import in_zone
 from cachemeter.logs.queries.filters import whole_number
@@ -103,7 +103,7 @@ class Rows:
 def missed_list(selection: Selection, limit: int = 1_000) -> Rows:
     """The costliest first."""
     whole_number(limit, "limit", 1, MAX_RESULT_ROWS)
-    ensure_tables(selection.profile)
+    ensure_misses(selection.profile)
     rows = selection.records(
         f"""
         WITH chosen AS (SELECT misses.* FROM {_selected(selection)})
@@ -118,7 +118,7 @@ def missed_list(selection: Selection, limit: int = 1_000) -> Rows:
 
 def worst_conversations(selection: Selection, limit: int = 200) -> dict[str, Loss]:
     """Those whose misses cost most or, where none has a miss, the longest."""
-    ensure_tables(selection.profile)
+    ensure_misses(selection.profile)
     worst = f"""
         SELECT conversation_id, count(*) AS requests, {LOSS}
         FROM {_selected(selection)} GROUP BY conversation_id
@@ -133,19 +133,19 @@ def worst_conversations(selection: Selection, limit: int = 200) -> dict[str, Los
 
 
 def describe_miss(selection: Selection, row_id: int) -> str | None:
-    ensure_tables(selection.profile)
-    for miss in selection.records(f"SELECT * FROM misses WHERE row_id = {row_id:d}"):
-        cost = "" if miss["cost_usd"] is None else f", which cost {money(miss['cost_usd'])}"
-        tokens = count(miss["missed_tokens"])
-        return (
-            f"It missed {tokens} cached tokens{cost}. Cause: {Cause(miss['cause']).tagged.lower()}."
-        )
-    return None
+    ensure_misses(selection.profile)
+    found = selection.records(f"SELECT * FROM misses WHERE row_id = {row_id:d}")
+    if not found:
+        return None
+    [miss] = found
+    cost = "" if miss["cost_usd"] is None else f", which cost {money(miss['cost_usd'])}"
+    cause = Cause(miss["cause"]).tagged.lower()
+    return f"It missed {count(miss['missed_tokens'])} cached tokens{cost}. Cause: {cause}."
 
 
 def timeline(selection: Selection, conversation_id: str) -> Rows:
     """The whole conversation, whatever the filters, since its turns explain each other."""
-    ensure_tables(selection.profile)
+    ensure_misses(selection.profile)
     turns = selection.records(
         f"""
         SELECT {", ".join(_TURN_COLUMNS)}, count(*) OVER () AS total

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from cachemeter.logs.misses.misses_table import SHORTEST_LIFETIME_SECONDS
 from cachemeter.logs.misses.results import Loss, Route
 from cachemeter.logs.misses.spans import Span, with_spans
 from cachemeter.logs.misses.stretches import LEAST_FALL, Block, low_stretches
-from cachemeter.logs.misses.tables import SHORTEST_LIFETIME_SECONDS
 from cachemeter.logs.misses.terms import LOSS, MISS_COST, REPORTS_CACHE, REQUESTS
 from cachemeter.logs.queries.clock import TICK
 from cachemeter.logs.queries.selection import Selection

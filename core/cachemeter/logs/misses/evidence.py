@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from cachemeter.common.errors import InputError, quoted
 from cachemeter.logs.loading.bodies import request_body
+from cachemeter.logs.misses.misses_table import ensure_misses
 from cachemeter.logs.misses.results import Finding, Route
-from cachemeter.logs.misses.tables import ensure_tables
 from cachemeter.logs.misses.terms import SERVED, on_route
 from cachemeter.logs.queries.filters import Filters
 from cachemeter.logs.queries.selection import Selection
@@ -51,7 +51,7 @@ def bodies_to_compare(selection: Selection, request: str | int) -> BodyPair:
 
     That is the one before it in its thread, or else on the same key and model.
     """
-    ensure_tables(selection.profile)
+    ensure_misses(selection.profile)
     name = str(request).encode(errors="replace").decode()
     found = selection.records(
         f"""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from cachemeter.logs.misses.results import Route
+from cachemeter.logs.sql import json_rows
 
 _SPAN = {
     "span": "INTEGER",
@@ -44,9 +45,8 @@ def with_spans(spans: Sequence[Span]) -> tuple[str, dict[str, object]]:
     ]
     listed = json.dumps([dict(zip(_SPAN, row, strict=True)) for row in rows], default=str)
     sql = f"""(
-        SELECT * FROM requests LEFT JOIN (
-            SELECT unnest(from_json($spans, '{json.dumps([_SPAN])}'), recursive := true)
-        ) ON hash(key_id, model) = hash(span_key, span_model)
+        SELECT * FROM requests LEFT JOIN ({json_rows("spans", _SPAN)})
+          ON hash(key_id, model) = hash(span_key, span_model)
          AND timestamp >= span_since AND timestamp < span_until
     )"""
     return sql, {"spans": listed}

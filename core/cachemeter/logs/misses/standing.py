@@ -10,6 +10,7 @@ from cachemeter.logs.misses.causes import Cause
 from cachemeter.logs.misses.results import Loss, Route
 from cachemeter.logs.misses.spans import Span, with_spans
 from cachemeter.logs.misses.terms import REPORTS_CACHE, REQUESTS, RULE_NAME, WRITTEN, billed
+from cachemeter.logs.queries.metrics import WRITE_MICROUSD
 from cachemeter.logs.queries.selection import Selection
 
 LEAST_REQUESTS = 10
@@ -29,10 +30,6 @@ class Fault:
 def standing_faults(selection: Selection, drops: Sequence[Span]) -> Iterator[Fault]:
     """At most one for a route. The rows of a drop are already accounted for."""
     source, parameters = with_spans(drops)
-    write_cost = (
-        f"{billed('cache_write_tokens', 'cache_write_rate')} "
-        f"+ {billed('cache_write_long_tokens', 'cache_write_long_rate')}"
-    )
     routes = selection.records(
         f"""
         WITH by_price AS (
@@ -50,7 +47,7 @@ def standing_faults(selection: Selection, drops: Sequence[Span]) -> Iterator[Fau
             GROUP BY ALL
         ),
         priced AS (
-            SELECT *, {WRITTEN} AS written, {write_cost} AS write_usd,
+            SELECT *, {WRITTEN} AS written, {WRITE_MICROUSD} / 1e6 AS write_usd,
                    {billed(WRITTEN, "input_rate")} AS write_as_input_usd,
                    {billed("read", "input_rate - cache_read_rate")} AS read_saving_usd,
                    write_usd - write_as_input_usd - read_saving_usd AS net_loss_usd,

@@ -1,6 +1,7 @@
 """The SQL terms that every kind of miss shares, over the request table's column names."""
 
 from cachemeter.logs.misses.results import Route
+from cachemeter.logs.queries.metrics import microusd
 
 WRITTEN = "(coalesce(cache_write_tokens, 0) + coalesce(cache_write_long_tokens, 0))"
 RULE_NAME = "coalesce(priced_as, upstream_model, model, '')"
@@ -19,8 +20,7 @@ REQUESTS = "CASE WHEN count(requests) = count(*) THEN coalesce(sum(requests), 0)
 
 
 def billed(tokens: str, rate: str) -> str:
-    """NULL when the rate is unknown, unless no token needs it."""
-    return f"if({tokens} > 0, ({tokens}) * ({rate}) / 1e6, 0)"
+    return f"{microusd(tokens, rate)} / 1e6"
 
 
 def _miss_cost() -> str:

@@ -1,7 +1,7 @@
 """What requests can be grouped and filtered by. Each dimension's SQL is written here, once."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from hashlib import sha256
@@ -13,6 +13,8 @@ from cachemeter.logs.queries.filters import Value
 from cachemeter.logs.queries.profile import Profile
 
 TAG_PREFIX = "tag:"
+# A longer tag may be a piece of a prompt, which a finding or a report must not hold.
+LONGEST_SHOWN_TAG = 40
 _PHRASES = {
     "input_size": "{} in",
     "output_size": "{} out",
@@ -155,6 +157,10 @@ def find_dimensions(names: str | Sequence[str] | None, field: str) -> tuple[Dime
     listed = names.split(",") if isinstance(names, str) else names or ()
     found = (find_dimension(name.strip(), field) for name in listed if name.strip())
     return tuple(dict.fromkeys(found))
+
+
+def parameters_of(dimensions: Iterable[Dimension]) -> dict[str, object]:
+    return dict(pair for dimension in dimensions for pair in dimension.parameters)
 
 
 def available_dimensions(profile: Profile) -> dict[str, Dimension]:

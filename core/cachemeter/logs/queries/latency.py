@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from cachemeter.common.formatting import counted
-from cachemeter.logs.queries.dimensions import Dimension, Member, find_dimensions
+from cachemeter.logs.queries.dimensions import Dimension, Member, find_dimensions, parameters_of
 from cachemeter.logs.queries.filters import whole_number
 from cachemeter.logs.queries.metrics import TIMED, Unit, measured, show
 from cachemeter.logs.queries.selection import Selection
@@ -156,7 +156,7 @@ def _quantiles(
         FROM {measured(selection, f"{TIMED} AND (total_ms IS NOT NULL OR ttft_ms IS NOT NULL)")}
         GROUP BY ALL HAVING count(*) > 0 ORDER BY {", ".join(["count(*) DESC", *keys])}
         """,
-        dict(pair for dimension in keys.values() for pair in dimension.parameters),
+        parameters_of(keys.values()),
         "Choose another `by`, or narrow the filters.",
     )
 

@@ -7,7 +7,7 @@ from itertools import repeat
 from typing import NamedTuple
 
 from cachemeter.common.errors import InputError, quoted
-from cachemeter.logs.queries.dimensions import OTHERS, Dimension, Member
+from cachemeter.logs.queries.dimensions import OTHERS, Dimension, Member, parameters_of
 from cachemeter.logs.queries.filters import whole_number
 from cachemeter.logs.queries.intervals import Interval
 from cachemeter.logs.queries.metrics import Metric, Sums, measured
@@ -45,7 +45,7 @@ def measure(
         kept = (whole_number(top, "top", 1, 1_000),) * len(dimensions)
     rows = selection.limited(
         _query(selection, interval, dimensions, kept, list(values.values())),
-        dict(pair for dimension in dimensions for pair in dimension.parameters),
+        parameters_of(dimensions),
         FEWER_POINTS if interval else "Keep only the `top` groups, or narrow the filters.",
     )
     member = cache(lambda index, result: dimensions[index].member(result, profile))

@@ -17,12 +17,23 @@ CURRENT_VERSION = "coalesce(measurement_version, 2) = 2"
 TIMED = f"succeeded AND {CURRENT_VERSION} AND {ONE_REQUEST}"
 
 
+def microusd(tokens: str, rate: str) -> str:
+    """NULL when the rate is unknown, unless no token needs it."""
+    return f"if({tokens} > 0, ({tokens}) * ({rate}), 0)"
+
+
+WRITE_MICROUSD = f"""(
+    {microusd("cache_write_tokens", "cache_write_rate")}
+    + {microusd("cache_write_long_tokens", "cache_write_long_rate")}
+)"""
+
+
 def measured(selection: Selection, only: str = "true") -> str:
     """The selected rows, with the values that metrics are made of. NULL does not count."""
 
     def saved(tokens: str, rate: str) -> str:
         # NULL where a rate is lacking, so that reads are never counted without their writes.
-        return f"if({tokens} > 0, {tokens} * (input_rate - {rate}), 0)"
+        return microusd(tokens, f"input_rate - {rate}")
 
     return f"""(
         SELECT *, timed_ms - coalesce(timed_ttft_ms, 0) AS generation_ms

@@ -5,14 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from cachemeter.common.formatting import signed
-from cachemeter.logs.queries.dimensions import TAG_PREFIX, Dimension, Member, find_dimensions
+from cachemeter.logs.queries.dimensions import (
+    LONGEST_SHOWN_TAG,
+    TAG_PREFIX,
+    Dimension,
+    Member,
+    find_dimensions,
+    parameters_of,
+)
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.window import Window
 
 OWNERS = ("key", "user", "model", "project", "client")
 _MOST_MOVERS = 2
-# A longer tag may be a piece of a prompt, which a report must not hold.
-_LONGEST_TAG = 40
 # A group that is most of the traffic anyway explains nothing.
 _LEAST_SHARE_GAINED = 0.1
 
@@ -43,7 +48,7 @@ def find_movers(
     extent = selection.profile.extent
     is_earlier, parameters = earlier.condition(extent, "earlier")
     is_later, bounds = later.condition(extent, "later")
-    parameters |= bounds | dict(pair for each in dimensions for pair in each.parameters)
+    parameters |= bounds | parameters_of(dimensions)
     cost = selection.costs[currency]
     names = [f"group_{index}" for index in range(len(dimensions))]
     values = ", ".join(f"{d.sql} AS {name}" for d, name in zip(dimensions, names, strict=True))
@@ -75,7 +80,7 @@ def find_movers(
     movers: dict[Dimension, Mover] = {}
     for row in rows:
         dimension = dimensions[row["which"]]
-        if dimension.column != "metadata" or len(row["value"]) <= _LONGEST_TAG:
+        if dimension.column != "metadata" or len(row["value"]) <= LONGEST_SHOWN_TAG:
             member = dimension.member(row["value"], selection.profile)
             movers.setdefault(dimension, Mover(dimension, member, row["change"], currency))
     return list(movers.values())[:_MOST_MOVERS]

@@ -1,9 +1,11 @@
 """What a whole load holds. Each fact is looked up once, when a view first needs it."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
+from threading import Lock
 
 from cachemeter.logs.queries.clock import TICK
 from cachemeter.logs.store import LogStore
@@ -36,6 +38,8 @@ class Profile:
         self.store = store
         self._present: dict[str, bool] = {}
         self._named: dict[str, dict[str, Named]] = {}
+        self._created: set[str] = set()
+        self._creating = Lock()
 
     @cached_property
     def extent(self) -> Extent | None:
@@ -93,6 +97,13 @@ class Profile:
             sql = f'SELECT 1 FROM requests WHERE "{column}" IS NOT NULL LIMIT 1'
             self._present[column] = bool(self.store.records(sql))
         return self._present[column]
+
+    def create_once(self, table: str, create: Callable[[LogStore], object]) -> None:
+        """For a table that is derived from the whole load, which visitors may share."""
+        with self._creating:
+            if table not in self._created:
+                create(self.store)
+                self._created.add(table)
 
     def missing(self, *columns: str) -> list[str]:
         return [column for column in columns if not self.has(column)]

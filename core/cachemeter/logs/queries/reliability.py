@@ -63,9 +63,14 @@ class Reliability:
         return f"{succeeded} succeeded{f', and {self.failed:,} failed' if self.failed else ''}."
 
     def to_dict(self) -> dict[str, Any]:
-        own = {field.name: getattr(self, field.name) for field in fields(self)[:-1]}
-        tables = {name: list(map(asdict, own[name])) for name in ("errors", "attempts")}
-        return self.window.echo() | own | tables
+        return self.window.echo() | {
+            "requests": self.requests,
+            "failed": self.failed,
+            "success_rate": self.success_rate,
+            "errors": list(map(asdict, self.errors)),
+            "attempts": list(map(asdict, self.attempts)),
+            "requests_with_attempts": self.requests_with_attempts,
+        }
 
     def errors_frame(self) -> "pd.DataFrame":
         import pandas as pd

@@ -7,7 +7,7 @@ from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 from cachemeter.common.errors import InputError, quoted
-from cachemeter.logs.queries.clock import TICK, in_zone
+from cachemeter.logs.queries.clock import DAY, TICK, in_zone
 from cachemeter.logs.queries.filters import whole_number
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.window import Window
@@ -67,10 +67,14 @@ class RequestPage:
         return table
 
 
+def is_day_bucket(row: Row) -> bool:
+    return (row["bucket_seconds"] or 0) >= DAY.total_seconds()
+
+
 def local_time(row: Row, window: Window) -> datetime | None:
     """A day's bucket keeps its date in every zone."""
     moment: datetime | None = row["timestamp"]
-    if moment and (row["bucket_seconds"] or 0) >= 86_400:
+    if moment and is_day_bucket(row):
         return moment.replace(tzinfo=window.zone)
     return moment and in_zone(moment, window.zone)
 

@@ -56,7 +56,7 @@ class Selection:
                 continue
             for value in (value for value in values if value is not None):
                 alone = self.of(self.profile, Filters.check({"where": {dimension.name: value}}))
-                if not alone.records(f"SELECT 1 FROM requests WHERE {alone.matches} LIMIT 1"):
+                if alone.is_empty():
                     hint = _did_you_mean(self.profile, dimension, str(value))
                     raise InputError(f"`{field}`: no row in these logs has {quoted(value)}. {hint}")
         return self
@@ -117,19 +117,16 @@ class Selection:
             for currency, rate in self.filters.exchange_rate
         ]
 
+    def is_empty(self) -> bool:
+        return not self.records(f"SELECT 1 FROM requests WHERE {self.where} LIMIT 1")
+
     def during(self, window: Window) -> Self:
         return replace(self, window=window)
 
     def commonest(self, name: str, most: int) -> list[Member]:
         """The groups of a dimension that a filter can offer."""
         dimension = DIMENSIONS[name]
-        rows = self.records(
-            f"""
-            SELECT {dimension.sql} AS value FROM requests WHERE {self.where} AND value IS NOT NULL
-            GROUP BY 1 ORDER BY count(*) DESC, value LIMIT {most}
-            """
-        )
-        return [dimension.member(row["value"], self.profile) for row in rows]
+        return [dimension.member(v, self.profile) for v in _commonest(self, dimension, most)]
 
     def named(self, kind: str) -> list[Named]:
         """The keys or the projects that these rows use."""
@@ -172,15 +169,19 @@ def _wanted(filters: Filters) -> list[tuple[str, Dimension, Sequence[Value]]]:
     return own + [("where", find_dimension(name, "where"), v) for name, v in filters.where]
 
 
-def _did_you_mean(profile: Profile, dimension: Dimension, value: str) -> str:
-    rows = profile.store.records(
+def _commonest(selection: Selection, dimension: Dimension, most: int) -> list[Any]:
+    rows = selection.records(
         f"""
-        SELECT {dimension.sql} AS value FROM requests WHERE value IS NOT NULL
-        GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT {_MOST_CANDIDATES}
+        SELECT {dimension.sql} AS value FROM requests WHERE {selection.where} AND value IS NOT NULL
+        GROUP BY 1 ORDER BY count(*) DESC, value LIMIT {most}
         """,
         dict(dimension.parameters),
     )
-    names = [row["value"] for row in rows]
+    return [row["value"] for row in rows]
+
+
+def _did_you_mean(profile: Profile, dimension: Dimension, value: str) -> str:
+    names = _commonest(Selection.of(profile, Filters()), dimension, _MOST_CANDIDATES)
     if dimension.name in ("key", "project"):
         names = [profile.named(dimension.name)[id_].name or id_ for id_ in names]
     by_spelling = {name.casefold(): name for name in names}

@@ -39,7 +39,8 @@ class Series:
         if not known:
             return f"{metric.label}: unknown."
         named = [point for point in known if not any(member.is_other for member in point.members)]
-        lowest, *_, highest = sorted([*(named or known)] * 2, key=known.__getitem__)
+        by_value = sorted(named or known, key=known.__getitem__)
+        lowest, highest = by_value[0], by_value[-1]
 
         def told(point: Point) -> str:
             name = " and ".join(member.label for member in point.members)

@@ -2,13 +2,10 @@
 
 from typing import Any
 
-from pydantic.alias_generators import to_camel
-
 from cachemeter.common.errors import InputError
 from cachemeter.estimates.measured import MeasuredWorkload
-from cachemeter.estimates.plan import VERSION
 from cachemeter.logs.queries.comparison import months_in
-from cachemeter.logs.queries.metrics import METRICS, mean_rate, ratio
+from cachemeter.logs.queries.metrics import METRICS, WRITE_MICROUSD, mean_rate, ratio
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.pricing.own_rates import rates_unless_listed
 
@@ -18,10 +15,6 @@ _MOST_MODELS = 9
 # so the bill does not depend on it.
 _ASSUMED_INPUT_TOKENS = 10_000
 _REQUESTS = f"coalesce(requests, input_tokens / {_ASSUMED_INPUT_TOKENS})"
-_WRITE_COST = """(
-    if(cache_write_tokens > 0, cache_write_tokens * cache_write_rate, 0)
-    + if(cache_write_long_tokens > 0, cache_write_long_tokens * cache_write_long_rate, 0)
-)"""
 _RATE_COLUMNS = "input_rate, output_rate, cache_read_rate, cache_write_rate, cache_write_long_rate"
 _SUMMED = (
     *("requests", "input_tokens", "uncached_tokens", "output_tokens", "catalogue_cost_usd"),
@@ -39,7 +32,7 @@ _RATES = {
     "input": _paid("input_rate", "uncached_tokens"),
     "output": _paid("output_rate", "output_tokens"),
     "cache_read": _paid("cache_read_rate", "cache_read_tokens"),
-    "cache_write": _paid("cache_write_rate", "written_tokens", _WRITE_COST),
+    "cache_write": _paid("cache_write_rate", "written_tokens", WRITE_MICROUSD),
 }
 
 
@@ -76,19 +69,6 @@ def workloads(selection: Selection) -> list[MeasuredWorkload]:
     usable = [row for row in sized if row["has_rates"]] or sized
     scenario = "Logged requests" if usable == rows else "Logged requests of known size and price"
     return [_workload(selection, row, scenario) for row in usable]
-
-
-def scenario_file(parts: list[MeasuredWorkload]) -> dict[str, Any]:
-    """As `cachemeter estimate --scenarios` reads it. What is unknown is left out."""
-
-    def written(part: MeasuredWorkload) -> dict[str, Any]:
-        rates = part.pricing.model_dump(by_alias=True, exclude_none=True) if part.pricing else {}
-        pricing = {name: float(rate) for name, rate in rates.items()} or None
-        fields = vars(part) | {"pricing": pricing, "scenario": None}
-        return {to_camel(name): value for name, value in fields.items() if value is not None}
-
-    scenario = {"name": parts[0].scenario, "workloads": list(map(written, parts))}
-    return {"version": VERSION, "scenarios": [scenario]}
 
 
 def _alike_rows(selection: Selection) -> str:

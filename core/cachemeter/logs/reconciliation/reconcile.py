@@ -176,9 +176,8 @@ def _days_of(selection: Selection) -> tuple[date, date] | None:
     first, last = to_wall(window.start, zone).date(), to_wall(window.end - TICK, zone).date()
     # An end that was left open takes in the bill's days too, not only the logs'.
     if window.time_range == "custom" and not filters.time_range:
-        return first if filters.start else date(1900, 1, 1), last if filters.end else date(
-            3000, 1, 1
-        )
+        first = first if filters.start else date(1900, 1, 1)
+        last = last if filters.end else date(3000, 1, 1)
     return first, last
 
 

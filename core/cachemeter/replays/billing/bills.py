@@ -130,7 +130,7 @@ class Observed:
 
 
 @dataclass(frozen=True)
-class Money:
+class Billing:
     bills: tuple[Bill, ...] = ()
     """The largest first."""
     unpriced: tuple[UnpricedModel, ...] = ()

@@ -1,6 +1,6 @@
 """Which model each request is billed as, and which provider's cache it is replayed through."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cachemeter.common.errors import UnpricedError, quoted
@@ -10,7 +10,7 @@ from cachemeter.pricing.cache_rules import CacheRules
 from cachemeter.pricing.model import Model
 from cachemeter.pricing.rate_card import RateCard
 from cachemeter.replays.billing.account import Account
-from cachemeter.replays.billing.bills import NO_MODEL, Bill, Money, Observed, UnpricedModel
+from cachemeter.replays.billing.bills import NO_MODEL, Bill, Billing, Observed, UnpricedModel
 from cachemeter.replays.billing.provider_cache import ProviderCache
 from cachemeter.replays.points import LifetimePoint
 from cachemeter.replays.traffic import UNREPORTED, Mask, Reuse
@@ -32,10 +32,10 @@ def price(
     chosen: str | None,
     lifetimes: Sequence[float],
     rate_card: RateCard | StrPath | None,
-) -> tuple[Money, list[Account]]:
+) -> tuple[Billing, list[Account]]:
     """Bill every request as the chosen model, or else each as the model that it names."""
     book = PriceBook.open(rate_card)
-    logged = _logged_models(reuse, counted, book.find)
+    logged = _logged_models(reuse, counted, book)
     observed = tuple(filter(None, (_observed(reuse, group, lifetimes) for group in logged)))
     if chosen:
         model = book.get(chosen)
@@ -44,7 +44,7 @@ def price(
         is_same_maker = makers <= {None, model.provider_id} and makers != {None}
         scale = _scale(reuse, counted) if is_same_maker else 1
         account = Account(model, reuse, counted, ProviderCache(model.rules, scale), lifetimes)
-        return Money((account.bill(),), (), observed), [account]
+        return Billing((account.bill(),), (), observed), [account]
 
     accounts: list[Account] = []
     bills: list[Bill] = []
@@ -57,18 +57,16 @@ def price(
         except UnpricedError as error:
             unpriced.append(UnpricedModel(group.name, int(group.members.sum()), str(error)))
     bills.sort(key=lambda bill: -(bill.no_cache.cost or 0))
-    return Money(tuple(bills), tuple(unpriced), observed), accounts
+    return Billing(tuple(bills), tuple(unpriced), observed), accounts
 
 
-def _logged_models(
-    reuse: Reuse, counted: Mask, find: Callable[[str], Model | None]
-) -> list[_Logged]:
+def _logged_models(reuse: Reuse, counted: Mask, book: PriceBook) -> list[_Logged]:
     """Names that are priced as one model keep their own caches, but share a bill."""
     labels = reuse.traffic.billed_models
     groups: dict[str | None, tuple[Model | None, Mask]] = {}
     for code, name in enumerate(labels.names):
         if (members := counted & (labels.codes == code)).any():
-            model = find(name) if name else None
+            model = book.find(name) if name else None
             key = model.id if model else name
             groups[key] = (model, members | groups[key][1] if key in groups else members)
     return [

@@ -38,7 +38,7 @@ class ProviderCache:
         """The provider's own, the default first, or else the ones to assume."""
         if self.rules.lifetime_seconds is None:
             return sorted(set(asked or _ASSUMED_LIFETIMES))
-        return [s for s in (self.rules.lifetime_seconds, self.rules.long_lifetime_seconds) if s]
+        return list(self.rules.lifetimes)
 
     def scaled(self, tokens: Integers) -> Integers:
         return tokens if self.scale == 1 else np.rint(tokens * self.scale).astype(np.int64)

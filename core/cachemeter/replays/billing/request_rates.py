@@ -48,7 +48,7 @@ class RequestRates:
 
 
 def _by_size(model: Model, input_tokens: Integers) -> Iterator[tuple[Rates, Mask]]:
-    for floor in (0, *(size + 1 for size in model.size_thresholds())):
+    for floor in model.size_floors():
         if (members := input_tokens >= floor).any():
             yield model.quote(input_tokens=floor).rates, members
 

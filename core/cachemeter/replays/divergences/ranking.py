@@ -46,9 +46,8 @@ def rank_divergences(
     log = replay.log
     assert isinstance(log, PromptLog)
     partners = log.partners(reuse, replay.options, progress)
-    lifetimes = [float(ttl) for ttl in replay.options.ttl]
     groups = []
-    for losses in _losses(reuse, partners, counted, accounts, lifetimes):
+    for losses in _losses(reuse, partners, counted, accounts, replay.options.lifetimes):
         by_place = defaultdict(list)
         for request in np.flatnonzero(losses.tokens).tolist():
             if place := _place(log, request, int(partners.partner[request])):

@@ -112,8 +112,8 @@ class LiveWorkload:
             for n, name in ITEM_CLASSES.items()
         ]
         if self._extras.fees:
-            listed = sum((part.requests * part.tariff.list_fee_usd for part in bill.parts), ZERO)
-            mean = listed / bill.requests if bill.requests else bill.tariffs[0].list_fee_usd
+            listed, requests = bill.list_fees_usd, bill.requests
+            mean = listed / requests if requests else bill.tariffs[0].list_fee_usd
             fee = self._shared(bill, "Fee a request (USD)", mean, "rate")
             amounts.append(
                 bills.add("Request fees (USD)", self.requests * fee * paid_share, "money")
@@ -176,7 +176,7 @@ class LiveWorkload:
             self._candidate_inputs[label] = self._inputs.input(label, content, kind)
             return self._candidate_inputs[label]
         above = self._candidate_inputs[label]
-        if not bill.prices.path and above.value == content:
+        if not bill.prices.is_baselines_own and above.value == content:
             return self._inputs.add(label, above, kind)
         return self._inputs.input(label, content, kind)
 

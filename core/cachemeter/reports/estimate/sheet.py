@@ -39,6 +39,12 @@ _LOOKS: dict[str, dict[str, Any]] = {
 }
 _A4 = 9
 FIRST_ROW = 3
+LINE_CHARACTERS = 85
+
+
+def height_for(wrapped_text: str) -> int:
+    """In points. Not every spreadsheet program fits a row to its text on opening."""
+    return 16 * (1 + len(wrapped_text) // LINE_CHARACTERS)
 
 
 class Sheet:

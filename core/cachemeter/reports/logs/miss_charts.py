@@ -10,7 +10,7 @@ from cachemeter.common.formatting import UNKNOWN, count, duration, money, percen
 from cachemeter.logs.misses.causes import Cause
 from cachemeter.logs.misses.results import Finding
 from cachemeter.logs.queries.series import Series
-from cachemeter.logs.reprice import Repricing
+from cachemeter.logs.repricing.result import Repricing
 from cachemeter.pricing.rates import TokenClass
 from cachemeter.reports import theme
 from cachemeter.reports.drawing import (

@@ -9,7 +9,7 @@ from cachemeter.logs.misses.conversations import Rows
 from cachemeter.logs.misses.results import Finding, Misses
 from cachemeter.logs.queries.clock import to_wall
 from cachemeter.logs.queries.request_log import Row, written_tokens
-from cachemeter.logs.reprice import Repricing
+from cachemeter.logs.repricing.result import Repricing
 from cachemeter.reports.table import Column, Table
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from cachemeter.common.formatting import count, duration, figure, money, rate
 from cachemeter.logs.queries.dimensions import DIMENSIONS
 from cachemeter.logs.queries.metrics import show
-from cachemeter.logs.queries.request_log import RequestPage, Row, local_time, tags_of
+from cachemeter.logs.queries.request_log import RequestPage, Row, is_day_bucket, local_time, tags_of
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.reports.table import Column, Table
 
@@ -119,7 +119,7 @@ def _or(value: Any, write: Callable[[Any], str], absent: str = _NOT_RECORDED) ->
 
 def _time(row: Row, selection: Selection) -> str:
     moment = local_time(row, selection.window)
-    if moment and (row["bucket_seconds"] or 0) >= 86_400:
+    if moment and is_day_bucket(row):
         return f"{moment:%Y-%m-%d}"
     return _or(moment, lambda at: f"{at:%Y-%m-%d %H:%M:%S}.{at.microsecond // 1000:03} {at:%Z}")
 

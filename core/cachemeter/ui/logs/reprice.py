@@ -4,7 +4,7 @@ import streamlit as st
 
 from cachemeter.common.files import MIB, decode_text
 from cachemeter.logs.queries.selection import Selection
-from cachemeter.logs.reprice import busiest_model, reprice
+from cachemeter.logs.repricing.reprice import busiest_model, reprice
 from cachemeter.pricing.rate_card import RateCard
 from cachemeter.pricing.rate_card_files import MAX_CARD_BYTES, parse_rate_card
 from cachemeter.reports.logs.miss_charts import reprice_chart

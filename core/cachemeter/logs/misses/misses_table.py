@@ -1,34 +1,17 @@
 """Compares each request with the one before it in its thread, once for a whole load.
 
 The result is the table `misses`. No filter applies here, so a request keeps its predecessor
-whatever is selected. `cache_rules` holds what was assumed about each model.
+whatever is selected.
 """
 
-import json
-from collections.abc import Callable
-from threading import Lock
-from weakref import WeakKeyDictionary
-
+from cachemeter.logs.misses.rules_table import ensure_rules
 from cachemeter.logs.misses.terms import IN_CONVERSATION, MISS_COST, RULE_NAME, WRITTEN
 from cachemeter.logs.queries.profile import Profile
-from cachemeter.logs.store import LogStore
-from cachemeter.pricing.cache_rules import cache_rules
 
 SHORTEST_LIFETIME_SECONDS = 300
 # The tokens that close one request and open the next turn differ even in healthy traffic.
 _FRAMING_TOKENS = 32
 _UNKNOWN_STEP_TOKENS = 1_024
-
-_RULE_COLUMNS = {
-    "rule_name": "VARCHAR",
-    "minimum": "INTEGER",
-    "step": "INTEGER",
-    "markers": "VARCHAR",
-    "lifetime": "INTEGER",
-    "long_lifetime": "INTEGER",
-    "has_reads": "BOOLEAN",
-    "has_writes": "BOOLEAN",
-}
 
 _MISSES = f"""
 CREATE OR REPLACE TABLE misses AS
@@ -88,50 +71,7 @@ FROM pairs JOIN requests USING (row_id) LEFT JOIN survived USING (rule_name)
 WHERE is_miss
 """
 
-_locks: WeakKeyDictionary[Profile, Lock] = WeakKeyDictionary()
-_built: WeakKeyDictionary[Profile, set[str]] = WeakKeyDictionary()
 
-
-def ensure_rules(profile: Profile) -> None:
-    _once(profile, "cache_rules", _create_rules)
-
-
-def ensure_tables(profile: Profile) -> None:
+def ensure_misses(profile: Profile) -> None:
     ensure_rules(profile)
-    _once(profile, "misses", lambda store: store.records(_MISSES))
-
-
-def _once(profile: Profile, table: str, create: Callable[[LogStore], object]) -> None:
-    with _locks.setdefault(profile, Lock()):
-        built = _built.setdefault(profile, set())
-        if table not in built:
-            create(profile.store)
-            built.add(table)
-
-
-def _create_rules(store: LogStore) -> None:
-    models = store.records(
-        f"""
-        SELECT {RULE_NAME} AS rule_name, bool_or(priced_as IS NOT NULL) AS is_listed,
-               max(cache_read_tokens) > 0 AS has_reads, max({WRITTEN}) > 0 AS has_writes
-        FROM requests WHERE cache_read_tokens IS NOT NULL GROUP BY ALL
-        """
-    )
-    for model in models:
-        name = model["rule_name"]
-        listed = store.book.find(name) if model["is_listed"] else None
-        rules = listed.rules if listed else cache_rules("", name)
-        model |= {
-            "minimum": rules.minimum_prefix_tokens,
-            "step": rules.granularity_tokens,
-            "markers": rules.markers,
-            "lifetime": rules.lifetime_seconds,
-            "long_lifetime": rules.long_lifetime_seconds,
-        }
-    store.records(
-        f"""
-        CREATE OR REPLACE TABLE cache_rules AS
-        SELECT unnest(from_json($models, '{json.dumps([_RULE_COLUMNS])}'), recursive := true)
-        """,
-        {"models": json.dumps(models)},
-    )
+    profile.create_once("misses", lambda store: store.records(_MISSES))

@@ -1,0 +1,1 @@
+"""What logged requests would cost at other prices."""
