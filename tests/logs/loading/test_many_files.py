@@ -2,6 +2,7 @@ import pytest
 
 from cachemeter import load_logs
 from cachemeter.logs.loading import staging
+from cachemeter.logs.loading.readers import json_files
 from tests.logs.loading.rows import fates, gateway_row, json_lines, saved, values
 
 FILES = 60
@@ -22,6 +23,7 @@ def test_each_row_of_many_small_files_keeps_its_own_file(folder, monkeypatch):
     saved(folder, rows_of(4).replace("\n", "\r\n"), "04.jsonl")
     saved(folder, rows_of(5).rstrip(), "05.jsonl")
     saved(folder, json_lines(gateway_row("6-0", user_agent="x" * 600_000)), "06.jsonl")
+    monkeypatch.setattr(json_files, "_BUNDLE_BYTES", 10_000)
     monkeypatch.setattr(staging, "_RETRIED_PARTS", None)  # No file needs a second reading.
     store = load_logs(folder).store
     assert fates(store) == (120, 0, 0, 0)

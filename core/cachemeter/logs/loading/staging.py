@@ -1,6 +1,6 @@
 """Running a format's mapping over its files, into one staged table for each batch."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -90,7 +90,7 @@ class Stager:
             # DuckDB takes longer to set up the reading of a small file than we take to copy it.
             with TemporaryDirectory(dir=self.folder) as folder:
                 paths = [origin.file.path for origin in small]
-                bundled = cache(lambda: bundle(paths, Path(folder, "bundle")))
+                bundled = cache(lambda: bundle(paths, Path(folder)))
                 self.runner.meanwhile(bundled)
                 self._add_plain([origin for origin in plain if not _is_small(origin)])
                 self._add_plain(small, bundled(), JsonReader(by_line=True, bundled=True))
@@ -100,9 +100,9 @@ class Stager:
             self._add_carefully(rest)
 
     def _add_plain(
-        self, batch: list[Origin], stand_in: Path | None = None, reader: Reader | None = None
+        self, batch: list[Origin], copies: Sequence[Path] = (), reader: Reader | None = None
     ) -> None:
-        if batch and not self._add_quickly(batch, stand_in, reader) and len(batch) > 1:
+        if batch and not self._add_quickly(batch, copies, reader) and len(batch) > 1:
             # One odd file among thousands should slow down only its neighbours.
             size = -(-len(batch) // _RETRIED_PARTS)
             for start in range(0, len(batch), size):
@@ -116,17 +116,17 @@ class Stager:
         with TemporaryDirectory(dir=self.folder) as folder:
             copy = Path(folder, "whole")
             last_line = copy_before_cut(origin.file.path, copy)
-            if not (last_line and self._add_quickly([origin], copy)):
+            if not (last_line and self._add_quickly([origin], [copy])):
                 return False
         file_id = len(self.origins) - 1
         self.runner.run(f"INSERT INTO left_out VALUES ({file_id}, {last_line}, '{BROKEN}')")
         return True
 
     def _add_quickly(
-        self, batch: list[Origin], stand_in: Path | None = None, reader: Reader | None = None
+        self, batch: list[Origin], copies: Sequence[Path] = (), reader: Reader | None = None
     ) -> bool:
         reader, log_format = reader or batch[0].reader, batch[0].format
-        paths = [stand_in] if stand_in else [origin.file.path for origin in batch]
+        paths = copies or [origin.file.path for origin in batch]
         if isinstance(reader, JsonReader):
             self.runner.run(reader.declaration(log_format.columns, log_format.envelope_columns))
         records = reader.quick(paths, log_format.columns, log_format.envelope_columns)

@@ -1,5 +1,6 @@
 """JSON Lines, JSON documents and saved pages."""
 
+from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,8 @@ from cachemeter.logs.loading.values import SQL_TYPES, sql_type
 from cachemeter.logs.sql import identifier, literals, select_list, struct
 
 BROKEN = "It is not valid JSON, or is cut off."
+# DuckDB would hold up to 32 MiB of a larger file in each thread.
+_BUNDLE_BYTES = 6 * MIB
 _USUAL_LINE_BYTES = 16 * MIB
 _MAX_DOCUMENT_BYTES = 4000 * MIB
 _AS_WRITTEN = SQL_TYPES | {TIME: "VARCHAR"}
@@ -28,7 +31,7 @@ class JsonReader:
     by_line: bool
     envelope: str | None = None
     bundled: bool = False
-    """The one path is what `bundle` wrote."""
+    """The paths are what `bundle` wrote."""
 
     def declaration(self, shapes: Shapes, page_shapes: Shapes) -> str:
         """What `quick` needs first, since DuckDB would parse the types anew for each file."""
@@ -113,18 +116,24 @@ class JsonReader:
 
     def _settings(self, paths: Sequence[Path]) -> str:
         # This sizes the buffers. A longer line is left to the careful way.
-        largest = 0 if self.bundled else max(path.stat().st_size for path in paths) + 1
+        largest = max(path.stat().st_size for path in paths) + 1
         size = min(largest, _USUAL_LINE_BYTES if self.by_line else _MAX_DOCUMENT_BYTES)
         return f"maximum_object_size = {max(size, MIB)}, {AS_THEY_ARE}"
 
 
-def bundle(paths: Sequence[Path], copy: Path) -> Path:
-    """Copy files of JSON Lines into one, with each line in an object that numbers its file."""
-    with copy.open("wb") as output:
-        for index, path in enumerate(paths):
-            start, end = b'{"top":', b',"file":%d}\n' % index
-            output.writelines((start, path.read_bytes().strip().replace(b"\n", end + start), end))
-    return copy
+def bundle(paths: Sequence[Path], folder: Path) -> list[Path]:
+    """Copy files of JSON Lines into a few, with each line in an object that numbers its file."""
+    copies: list[Path] = []
+    waiting = deque(enumerate(paths))
+    while waiting:
+        copies.append(folder / str(len(copies)))
+        with copies[-1].open("wb") as output:
+            while waiting and output.tell() < _BUNDLE_BYTES:
+                index, path = waiting.popleft()
+                start, end = b'{"top":', b',"file":%d}\n' % index
+                lines = path.read_bytes().strip()
+                output.writelines((start, lines.replace(b"\n", end + start), end))
+    return copies
 
 
 def copy_before_cut(path: Path, copy: Path) -> int | None:
