@@ -58,3 +58,12 @@ def fields_named(rename: Callable[[str], str]) -> Iterator[None]:
         yield
     except InputError as error:
         raise type(error)(respelt(str(error), rename)) from None
+
+
+@contextmanager
+def errors_in(place: str) -> Iterator[None]:
+    """Start an error with where it is: a file, a row or a field."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{place}: {error}") from None

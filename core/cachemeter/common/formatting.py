@@ -31,11 +31,11 @@ def bare_amount(amount: Number) -> str:
     return money(amount).replace("$", "")
 
 
-def rate(per_million: Number | None, currency: str = "USD") -> str:
+def rate(per_million: Number | None) -> str:
     """A unit price, which keeps its digits so that readers can redo the sum."""
     if per_million is None:
         return UNKNOWN
-    return _with_currency(per_million, max(2, _places_for(per_million, digits=6)), currency)
+    return _with_currency(per_million, max(2, _places_for(per_million, digits=6)), "USD")
 
 
 def count(value: Number | None) -> str:

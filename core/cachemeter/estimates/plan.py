@@ -3,13 +3,12 @@
 import json
 import zlib
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.errors import InputError, errors_in, quoted
 from cachemeter.common.files import MIB
 from cachemeter.common.validation import Checked, Count, parse_json
 from cachemeter.estimates.currency import Currency
@@ -107,10 +106,5 @@ class Plan(Checked):
         return self
 
 
-@contextmanager
-def in_workload(scenario: object, position: int) -> Iterator[None]:
-    """Say which workload an error is about."""
-    try:
-        yield
-    except InputError as error:
-        raise type(error)(f"Scenario {quoted(scenario)}, workload {position}: {error}") from None
+def in_workload(scenario: object, position: int) -> AbstractContextManager[None]:
+    return errors_in(f"Scenario {quoted(scenario)}, workload {position}")

@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 
-from cachemeter.common.errors import InputError, fields_named, quoted, quoted_path
+from cachemeter.common.errors import InputError, errors_in, fields_named, quoted, quoted_path
 from cachemeter.common.files import MIB, StrPath, read_text
 from cachemeter.common.validation import snake_case
 from cachemeter.pricing.rate_card import CardRate, RateCard
@@ -41,11 +41,8 @@ def card_from_rows(rows: Mapping[str, Mapping[str, object]]) -> RateCard:
     lines = []
     for place, row in rows.items():
         if cells := {name: value for name, value in row.items() if value not in (None, "")}:
-            try:
-                with fields_named(snake_case):
-                    lines.append(CardRate.check(cells, typed=True))
-            except InputError as error:
-                raise InputError(f"{place}: {error}") from None
+            with errors_in(place), fields_named(snake_case):
+                lines.append(CardRate.check(cells, typed=True))
     return RateCard.check({"rates": lines})
 
 

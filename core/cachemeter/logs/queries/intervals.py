@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from cachemeter.common.errors import InputError
+from cachemeter.common.errors import errors_in
 from cachemeter.common.formatting import duration
 from cachemeter.logs.queries.clock import (
     DAY,
@@ -85,10 +85,8 @@ class Interval:
 def find_interval(text: str) -> Interval:
     spelt = text.strip().lower()
     name = PERIODS.get(spelt, spelt)
-    try:
+    with errors_in("`interval`"):
         return Interval(name, 30 * DAY if name == "1mo" else parse_length(name))
-    except InputError as error:
-        raise InputError(f"`interval`: {error}") from None
 
 
 def choose_interval(

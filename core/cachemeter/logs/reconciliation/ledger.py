@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from cachemeter.common.errors import InputError
+from cachemeter.common.formatting import counted
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.rate_bands import Matcher
 from cachemeter.logs.sql import literal
@@ -107,7 +108,24 @@ def read_usage(selection: Selection, currency: str, *, direct: bool) -> list[Usa
         )
         GROUP BY ALL ORDER BY ALL
     """)
+    if not rows:
+        raise InputError(
+            "There is no usage to compare with the bill. Load the usage export or the request logs "
+            "too, or widen the filters."
+        )
     return [Usage(**row) for row in rows]
+
+
+def gaps_in(store: LogStore, usage: list[Usage]) -> list[str]:
+    missing = {
+        "with no price": sum(part.unpriced_rows for part in usage),
+        "that could not be read": store.report.rejected_rows,
+    }
+    return [
+        f"The computed cost leaves out {counted(rows, 'row')} {why}."
+        for why, rows in missing.items()
+        if rows
+    ]
 
 
 def has_bill(store: LogStore) -> bool:

@@ -5,25 +5,19 @@ from collections import defaultdict
 from datetime import date, datetime, time
 from zoneinfo import ZoneInfo
 
-from cachemeter.common.errors import InputError, fields_named, quoted, quoted_path
+from cachemeter.common.errors import InputError, quoted, quoted_path
 from cachemeter.common.formatting import counted, money
-from cachemeter.common.validation import Amount, Checked, Typed
+from cachemeter.common.validation import Typed
 from cachemeter.logs.loading.engine import MappingNeededError
 from cachemeter.logs.loading.files import Sources
 from cachemeter.logs.queries.clock import DAY, TICK, to_wall
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.reconciliation import causes, ledger
 from cachemeter.logs.reconciliation.cells import pair
+from cachemeter.logs.reconciliation.invoice import against_invoice
 from cachemeter.logs.reconciliation.ledger import Charge, Usage
-from cachemeter.logs.reconciliation.result import ROUNDING, Line, Reconciliation, total
+from cachemeter.logs.reconciliation.result import Line, Reconciliation, total
 from cachemeter.logs.store import LogStore
-
-_SIGNS = {"$": "USD", "€": "EUR", "£": "GBP", "₹": "INR", "¥": "JPY", "Rs": "PKR"}
-_CURRENCY_MARK = re.compile(r"[$€£₹¥]|Rs|(?<![A-Za-z])[A-Za-z]{3}(?![A-Za-z])")
-
-
-class _Invoice(Checked):
-    invoice_total: Amount
 
 
 def load_bill(paths: Sources, beside: LogStore) -> LogStore:
@@ -60,7 +54,7 @@ def reconcile(
     if invoice_total is not None:
         if bill:
             raise InputError("Give `bill` or `invoice_total`, not both.")
-        return _against_total(selection, *_checked_total(invoice_total, currency))
+        return against_invoice(selection, invoice_total, currency)
     if bill is None and not ledger.has_bill(selection.store):
         raise InputError(
             "There is nothing to compare with. Give the provider's cost export as `bill`, "
@@ -77,7 +71,7 @@ def _against_export(selection: Selection, bill: LogStore, wanted: str | None) ->
         start, end = datetime.combine(first, time()), datetime.combine(last, time()) + DAY
         selection = selection.during(selection.window.between(start, end))
         charges = [charge for charge in charges if charge.day and first <= charge.day <= last]
-    usage = _usage(selection, currency, direct=ledger.has_bill(bill))
+    usage = ledger.read_usage(selection, currency, direct=ledger.has_bill(bill))
     filters, notes = selection.filters, []
     if filters.model:
         chosen = {part.priced_as or part.model for part in usage}
@@ -87,7 +81,7 @@ def _against_export(selection: Selection, bill: LogStore, wanted: str | None) ->
     if not charges:
         raise InputError("The bill has no line for the chosen period and models.")
     usage, left_out = _covered(usage, charges, currency)
-    notes += [*left_out, *_gaps_in(selection.store, usage), *_gaps_in_bill(bill, selection)]
+    notes += [*left_out, *ledger.gaps_in(selection.store, usage), *_gaps_in_bill(bill, selection)]
     cells = pair(usage, charges)
     explained = list(zip(cells, causes.explain(cells), strict=True))
     return Reconciliation(
@@ -101,69 +95,6 @@ def _against_export(selection: Selection, bill: LogStore, wanted: str | None) ->
         causes=causes.gather((reason, c.name, c.gap) for c, reason in explained if reason),
         unpriced_rows=sum(part.unpriced_rows for part in usage),
         notes=tuple(notes),
-    )
-
-
-def _against_total(selection: Selection, billed: float, wanted: str | None) -> Reconciliation:
-    rows = selection.records(f"""
-        SELECT DISTINCT {selection.currency_sql} AS currency FROM requests
-        WHERE {selection.where} AND cost <> 0 ORDER BY ALL
-    """)
-    held = [row["currency"] for row in rows] or ["USD"]
-    currency = wanted or held[0]
-    known = (*held, *dict(selection.filters.exchange_rate), "USD")
-    if currency not in known or (wanted is None and len(held) > 1):
-        raise InputError(
-            f"The logs' costs are in {' and '.join(held)}, and currencies are never converted "
-            "without an `exchange_rate`. Set `currency` to that of the invoice, and give its "
-            "total in one of these."
-        )
-    usage = _usage(selection, currency, direct=False)
-    computed = total(part.cost for part in usage)
-    gap = billed - (computed or 0)
-    unpriced = [part.model or "an unnamed model" for part in usage if part.unpriced_rows]
-    reason, names = "unexplained", ["these requests"]
-    if abs(gap) <= 0.005 + 1e-9:
-        reason = ROUNDING
-    elif abs(billed - (total(part.list_cost for part in usage) or 0)) <= 0.005:
-        reason = "reported_cost"
-    elif gap > 0 and unpriced:
-        reason, names = "unpriced", unpriced
-    notes = _gaps_in(selection.store, usage)
-    if selection.window.start:
-        notes.insert(0, f"The invoice is taken to cover {selection.window.describe()}.")
-    if len({*held, currency}) > 1:
-        how = "are at list prices" if currency == "USD" else "are left out"
-        notes.append(f"Any requests that were charged in another currency {how}.")
-    return Reconciliation(
-        currency,
-        computed,
-        billed,
-        lines=tuple(Line(c.day, c.name, c.computed, None) for c in pair(usage, [])),
-        causes=causes.gather(((reason, ""), n, gap / len(names)) for n in names if abs(gap) > 1e-9),
-        unpriced_rows=sum(part.unpriced_rows for part in usage),
-        notes=tuple(notes),
-    )
-
-
-def _checked_total(given: Typed, currency: str | None) -> tuple[float, str | None]:
-    """The amount, and its currency, which a sign or a code beside it may give."""
-    amount: object = given
-    if isinstance(given, str) and (mark := _CURRENCY_MARK.search(given)):
-        amount, marked = given.replace(mark[0], "", 1), _SIGNS.get(mark[0], mark[0].upper())
-        if currency not in (None, marked):
-            raise InputError(f"`invoice_total` is in {marked}, but `currency` is {currency}.")
-        currency = marked
-    with fields_named(lambda _: "invoice_total"):
-        return float(_Invoice.check({"invoice_total": amount}, typed=True).invoice_total), currency
-
-
-def _usage(selection: Selection, currency: str, *, direct: bool) -> list[Usage]:
-    if usage := ledger.read_usage(selection, currency, direct=direct):
-        return usage
-    raise InputError(
-        "There is no usage to compare with the bill. Load the usage export or the request logs "
-        "too, or widen the filters."
     )
 
 
@@ -208,18 +139,6 @@ def _covered(
         f"Left out: {'unpriced' if cost is None else money(cost, currency) + ' of'} usage "
         f"that {why}."
         for why, cost in costs.items()
-    ]
-
-
-def _gaps_in(store: LogStore, usage: list[Usage]) -> list[str]:
-    missing = {
-        "with no price": sum(part.unpriced_rows for part in usage),
-        "that could not be read": store.report.rejected_rows,
-    }
-    return [
-        f"The computed cost leaves out {counted(rows, 'row')} {why}."
-        for why, rows in missing.items()
-        if rows
     ]
 
 

@@ -22,8 +22,8 @@ _SYSTEM_KEYS = ("system", "system_prompt", "instructions")
 _RESPONSE_KEYS = ("response", "response_body", "body", "output", "outputBodyJson", "message")
 _USAGE_KEYS = ("usage", "usageMetadata", "usage_metadata", "usage_object")
 _COUNTS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
-# Names beyond those that any table may use.
-_MORE_NAMES = {
+# The fields that are read, each with any names beyond those that a table may use.
+_FIELDS_READ = {
     "timestamp": "create_time",
     "model": "model_version",
     "key_id": "api_key",
@@ -153,7 +153,7 @@ def _spelled(keys: tuple[str, ...]) -> list[tuple[str, str]]:
     present = {plain_name(key): key for key in keys}
     return [
         (field, present[plain_name(name)])
-        for field, more in _MORE_NAMES.items()
+        for field, more in _FIELDS_READ.items()
         for name in reversed(f"{field} {FIELDS[field].other_names} {more}".split())
         if plain_name(name) in present
     ]

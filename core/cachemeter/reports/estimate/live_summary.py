@@ -4,13 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from cachemeter.estimates.study import Study
-from cachemeter.reports.estimate.formulas import (
-    Formula,
-    smaller,
-    tidied,
-    total,
-    when,
-)
+from cachemeter.reports.estimate.formulas import Formula, smaller, tidied, total, when
 from cachemeter.reports.estimate.live_bills import LiveWorkload
 from cachemeter.reports.estimate.sheet import FIRST_ROW, Column, Sheet, height_for
 from cachemeter.reports.theme import BLUE, GREY

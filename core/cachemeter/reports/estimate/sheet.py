@@ -48,7 +48,7 @@ def height_for(wrapped_text: str) -> int:
 
 
 class Sheet:
-    def __init__(self, book: Workbook, name: str, note: str, first_width: int = 24) -> None:
+    def __init__(self, book: Workbook, name: str, note: str, first_width: int) -> None:
         self.book, self.name, self.cells = book, name, book.add_worksheet(name)
         self._formats: dict[tuple[str, str, bool], Any] = {}
         self.cells.hide_gridlines(2)

@@ -9,10 +9,7 @@ from cachemeter.estimates.fields import LABELS, labelled, typed_inputs
 from cachemeter.estimates.sensitivity import sensitivity
 from cachemeter.estimates.study import Study
 from cachemeter.reports.estimate import live_forecast, tables
-from cachemeter.reports.estimate.formulas import (
-    Formula,
-    total,
-)
+from cachemeter.reports.estimate.formulas import Formula, total
 from cachemeter.reports.estimate.live_bills import Extras, LiveWorkload
 from cachemeter.reports.estimate.live_summary import write_summary
 from cachemeter.reports.estimate.sheet import FIRST_ROW, LINE_CHARACTERS, Column, Sheet, height_for
