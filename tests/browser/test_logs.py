@@ -43,6 +43,8 @@ def centre(mark):
 
 
 def click_first_request(page):
+    # The table takes no click until it has measured itself and listed its cells.
+    expect(page.get_by_test_id("glide-cell-0-0")).to_be_attached()
     box = page.get_by_test_id("stDataFrame").first.bounding_box()
     page.mouse.click(box["x"] + 80, box["y"] + 52, delay=50)
 
