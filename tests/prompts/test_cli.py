@@ -99,6 +99,8 @@ def test_a_vocabulary_of_single_bytes_counts_bytes(cli, save):
         (["f.json"], " \n", "“f.json” is empty"),
         (["f.json"], "PK\0\0\3", "not a text file"),
         (["f.json"], '{"model": "a",\n "messages": [,]}', "not valid JSON at line 2"),
+        (["f.json", "--json"], '{"max_tokens": NaN, "messages": [{"role": "user"}]}', "NaN"),
+        (["f.json", "--json"], '{"max_tokens": 1e999, "messages": [{"role": "user"}]}', "NaN"),
         (["f.json"], '{"prompt": "a"}', "Give it with --request"),
         (["f.json"] * 17, "a", "At most 16"),
         (["f.json", "--requests-per-month", "lots"], "a", "--requests-per-month"),

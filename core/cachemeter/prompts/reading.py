@@ -1,6 +1,7 @@
 """Telling what pasted or uploaded text is: a prompt, a request body, or several bodies."""
 
 import json
+import math
 import re
 from typing import Any, NamedTuple
 
@@ -47,7 +48,7 @@ def _is_usage_log(text: str) -> bool:
     bare = text.strip()
     if bare.startswith(("{", "[")) and bare.endswith(("}", "]")):
         try:
-            end = json.JSONDecoder().raw_decode(bare)[1]
+            end = _DECODER.raw_decode(bare)[1]
         except (ValueError, RecursionError):
             return False
         only_records = all(line.startswith("{") for line in bare[end:].strip().splitlines())
@@ -74,13 +75,23 @@ def _in_curl(text: str, source: str) -> list[Given]:
     ]
 
 
+def _finite(number: str) -> float:
+    """Python reads NaN and Infinity, which no provider accepts and no JSON result can hold."""
+    if not math.isfinite(value := float(number)):
+        raise ValueError(number)
+    return value
+
+
+_DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
+
+
 def _in_json(text: str, source: str) -> list[Given]:
     found: list[Given] = []
     position = _skip(_PREAMBLE, text, 0)
     is_bare = position == _skip(_SPACE, text, 0)
     while text.startswith(("{", "["), position):
         try:
-            value, end = json.JSONDecoder().raw_decode(text, position)
+            value, end = _DECODER.raw_decode(text, position)
         except (ValueError, RecursionError) as error:
             # Reading a broken body as prose would give figures that look right and are not.
             is_body = is_bare and _LOOKS_LIKE_BODY.match(text, position) and _HAS_TURNS.search(text)
@@ -114,7 +125,9 @@ def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
 
 def _broken(error: Exception, source: str) -> InputError:
     if not isinstance(error, json.JSONDecodeError):
-        return InputError(f"{source} nests too deeply, or holds too long a number.")
+        return InputError(
+            f"{source} nests too deeply, or holds NaN, Infinity or too long a number."
+        )
     return InputError(
         f"{source} looks like a request body, but is not valid JSON at line {error.lineno}, "
         f"column {error.colno}: {error.msg.removesuffix(' at')}."

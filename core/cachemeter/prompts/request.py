@@ -75,6 +75,6 @@ def _as_text(request: object) -> str:
     if isinstance(request, str):
         return request
     try:
-        return json.dumps(request, ensure_ascii=False, separators=(",", ":"))
+        return json.dumps(request, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     except (TypeError, ValueError, RecursionError):
         raise InputError("`requests` must hold plain JSON that does not nest too deeply.") from None
