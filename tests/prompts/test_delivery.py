@@ -8,6 +8,7 @@ from cachemeter import analyze
 from cachemeter.prompts import scanner
 from cachemeter.prompts.values import find_live_values
 from tests.prompts.making import (
+    CLAUDE,
     LONG,
     MARK,
     SHORT,
@@ -180,3 +181,23 @@ def test_a_long_rewrite_is_read_again_only_around_its_seams(place, monkeypatch):
     )
     assert analyze(prompt=prompt).rewrite.text == f"{rules(600)}\n\n{NOW}"
     assert sum(map(len, read)) < 1.2 * len(prompt)
+
+
+@pytest.mark.parametrize(
+    ("requests", "warm"),
+    # 1 − e^(−λT), with five minutes' lifetime and 730 hours in a month.
+    [(300, "3%"), (8_760, "63%"), (1_000_000, None)],
+)
+def test_a_saving_on_thin_traffic_is_given_as_a_ceiling(requests, warm):
+    analysis = analyze(prompt=f"{NOW}\n{LONG}", model=CLAUDE, requests_per_month=requests)
+    cautions = [note for note in analysis.notes if "warm cache" in note]
+    assert ("saves at most" in analysis.headline) == bool(warm) == bool(cautions)
+    assert all(f"only {warm} of" in note for note in cautions)
+
+
+@pytest.mark.parametrize(
+    ("order", "is_noted"), [("Use the time above.", True), ("Refer orders above $50.", False)]
+)
+def test_a_reference_that_the_move_may_break_is_noted(order, is_noted):
+    notes = analyze(prompt=f"{NOW}\n{order}\n{SHORT}").notes
+    assert any("“above”" in note for note in notes) == is_noted

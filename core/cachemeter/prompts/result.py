@@ -6,6 +6,8 @@ from typing import Any
 
 from cachemeter.common.formatting import rounded
 from cachemeter.estimates.measured import MeasuredWorkload
+from cachemeter.estimates.request import HOURS_PER_MONTH
+from cachemeter.estimates.traffic import warm_chance
 from cachemeter.pricing.model import Model, Quote
 from cachemeter.pricing.rates import Rates
 from cachemeter.prompts import wording
@@ -64,6 +66,16 @@ class Analysis:
         is_guess = self.meter.counter.is_stand_in and self.request.provider_tokens is None
         least = self.meter.minimum
         return bool(is_guess and least and 0.7 * least <= self.rewrite.reuse.shared <= 1.2 * least)
+
+    @property
+    def warm_share(self) -> float | None:
+        """Of requests that arrive at random, those that come before the cache has lapsed."""
+        rules, requests = self.model.rules, self.request.requests_per_month
+        is_long = self.repair.given.asks_long_lifetime and rules.long_lifetime_seconds
+        lifetime = rules.long_lifetime_seconds if is_long else rules.lifetime_seconds
+        if not requests or not lifetime:
+            return None
+        return warm_chance(float(requests) / (HOURS_PER_MONTH * 3600), lifetime)
 
     @property
     def headline(self) -> str:

@@ -1,5 +1,6 @@
 """An analysis in words: its headline, its basis and its caveats. None of them quotes the prompt."""
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     from cachemeter.prompts.result import Analysis
 
 _HOSTED = {"OpenAI and Azure OpenAI": "gpt", "Anthropic": "claude", "Google Gemini": "gemini"}
+_WARM_ENOUGH = 0.9
+_POINTS_BACK = re.compile(r" above(?: ?[.,;:)\n]|(?<=[Tt]he above)| (?:to|is|are|when|for|as) )")
 _OUTSIDE_HISTORY = ("previous_response_id", "conversation", "cachedContent", "cached_content")
 
 
@@ -40,7 +43,8 @@ def headline(analysis: "Analysis") -> str:
     amount, period = (
         (usd * 1_000, "per 1,000 requests") if monthly is None else (monthly, "a month")
     )
-    return f"{gain}, {'but costs' if usd < 0 else 'which saves'} {money(abs(amount))} {period}."
+    effect = "but costs" if usd < 0 else "which saves" + " at most" * _is_thin(analysis)
+    return f"{gain}, {effect} {money(abs(amount))} {period}."
 
 
 def basis(sample: Sample) -> str:
@@ -63,7 +67,8 @@ def basis(sample: Sample) -> str:
 
 def cautions(analysis: "Analysis") -> list[str]:
     """The few notes that could overturn the headline."""
-    return [*_on_minimums(analysis), *_on_markers(analysis), *_on_the_uncounted(analysis)]
+    topics = (_on_minimums, _on_markers, _on_traffic, _on_moved_text, _on_the_uncounted)
+    return [note for topic in topics for note in topic(analysis)]
 
 
 def assumptions(analysis: "Analysis") -> list[str]:
@@ -108,6 +113,33 @@ def _on_markers(analysis: "Analysis") -> Iterator[str]:
             "value. This input cannot show markers, so the figures assume that one is there. "
             "Give the whole request body to have them checked."
         )
+
+
+def _is_thin(analysis: "Analysis") -> bool:
+    return analysis.warm_share is not None and analysis.warm_share < _WARM_ENOUGH
+
+
+def _on_traffic(analysis: "Analysis") -> Iterator[str]:
+    if analysis.recoverable_tokens and _is_thin(analysis):
+        yield (
+            "The saving needs a warm cache. Spread at random over the month, only "
+            f"{percent(analysis.warm_share, 0)} of so few requests would find one, and the rest "
+            "would write it again. Estimate can work out the bill for your own traffic."
+        )
+
+
+def _on_moved_text(analysis: "Analysis") -> Iterator[str]:
+    given, fixed = analysis.repair.given, analysis.repair.fixed
+    moved = analysis.repair.moved(0)
+    if not analysis.has_fix or not moved:
+        return
+    if given.prompts[0].has_history and not given.is_measured:
+        yield (
+            "The figures take these values to differ on every request. If they last a whole "
+            "conversation, the fix gains less. Add the next request to measure it."
+        )
+    if _POINTS_BACK.search(fixed.prompts[0].text, moved[0][0], fixed.reaches[0]):
+        yield "Text that stays refers to something “above”. Check that it was not moved."
 
 
 def _on_the_uncounted(analysis: "Analysis") -> Iterator[str]:

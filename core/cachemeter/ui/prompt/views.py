@@ -26,6 +26,7 @@ _BADGES = {
     Severity.MEDIUM: "blue",
     Severity.LOW: "gray",
 }
+_EVIDENCE_SHOWN = 3
 _MAX_COPIED_CHARACTERS = 200_000
 _MAX_HIGHLIGHTED_CHARACTERS = 20_000
 
@@ -130,8 +131,11 @@ def _finding(finding: Finding, number: int, is_measured: bool) -> None:
     usd = finding.wasted_usd_per_request
     cost = f" That costs {money(usd * 1_000)} per 1,000 requests." if usd and usd > 0 else ""
     captions([finding.detail + cost])
+    place, hidden = st.container(gap="xsmall"), len(finding.evidence) - _EVIDENCE_SHOWN
     for index, evidence in enumerate(finding.evidence):
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        if index == _EVIDENCE_SHOWN and hidden > 1:
+            place = st.expander(f"{hidden} more")
+        with place.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.text(_described(evidence, is_measured), width="stretch")
             if not is_measured and evidence.kind not in ("marked", "cache_marker"):
                 st.button(
