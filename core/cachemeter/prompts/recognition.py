@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cachemeter.prompts.bodies import Prompt
 from cachemeter.prompts.scanner import Scanner
 from cachemeter.prompts.text.spans import Cover, occurrences
-from cachemeter.prompts.values import find_live_values
+from cachemeter.prompts.values import find_known_forms
 
 DIFFERS = ("varying_text", "Text that differs between requests")
 _CONTEXT_CHARACTERS = 160
@@ -46,13 +46,17 @@ def recognised(
     prompt: Prompt, prefix_end: int, constants: Sequence[str], scanner: Scanner
 ) -> list[Value]:
     accepted = Cover(span for piece in constants for span in occurrences(prompt.text, piece))
-    # A body resends its answered turns as they were, so the ids and times in them stay put.
-    settled = ["assistant", "tool", *["user"] * prompt.has_history] if prompt.is_body else []
+    # Whatever is said in a conversation is particular to it, so only known forms count there.
+    spoken = ["assistant", "tool", *["user"] * prompt.has_history]
+    # A body resends its answered turns as they were, so even the ids and times in them stay put.
+    settled = spoken if prompt.is_body else []
     found = [
         Value(start + value.start, start + value.end, value.kind, value.label)
         for segment, start in zip(prompt.segments, prompt.starts, strict=False)
         if start < prefix_end and segment.counted and segment.role not in settled
-        for value in scanner.values_in(segment.text)
+        for value in (find_known_forms if segment.role in spoken else scanner.values_in)(
+            segment.text
+        )
     ]
     return [value for value in found if not accepted.touches(value.start, value.end)]
 
@@ -71,7 +75,7 @@ def named(text: str, value: Value) -> Value:
     if value.kind != DIFFERS[0] or value.end - value.start > _CONTEXT_CHARACTERS:
         return value
     left = max(0, value.start - _CONTEXT_CHARACTERS)
-    for found in find_live_values(text[left : value.end + _CONTEXT_CHARACTERS]):
+    for found in find_known_forms(text[left : value.end + _CONTEXT_CHARACTERS]):
         start, end = left + found.start, left + found.end
         if start < value.end and value.start < end:
             return Value(min(start, value.start), max(end, value.end), found.kind, found.label)

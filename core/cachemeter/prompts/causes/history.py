@@ -13,7 +13,7 @@ from cachemeter.prompts.segments import Segment
 from cachemeter.prompts.text.alignment import value_start
 from cachemeter.prompts.text.cuts import cuts_for, passage
 from cachemeter.prompts.text.matching import common_prefix
-from cachemeter.prompts.values import find_live_values
+from cachemeter.prompts.values import find_known_forms
 
 SLIDING = "sliding_history"
 _LINE = re.compile(r"[^\n]+")
@@ -104,7 +104,7 @@ def _replaces_value(text: str, offset: int, later_text: str) -> bool:
     return any(
         left + value.start <= offset < left + value.end
         and text[max(left, left + value.start - 8) : left + value.start] in later_text
-        for value in find_live_values(text[left : offset + 160])
+        for value in find_known_forms(text[left : offset + 160])
     )
 
 

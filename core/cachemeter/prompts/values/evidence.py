@@ -27,20 +27,21 @@ _UNDER_WAY = re.compile(r"^Th[ei].*(?<!who) (?:is \w+ing|has (?:reached|risen|fa
 _JOINING = senses("copula")
 
 
-def is_live(value: Particular, source: Source, sections: Sections) -> bool:
+def surplus(value: Particular, source: Source, sections: Sections) -> int:
+    """The evidence beyond what makes a value live. It is negative for a constant."""
     weight = sum(map(TRAITS.__getitem__, value.traits))
     if weight <= _RULED_OUT:
-        return False
+        return -1
     before = source.words_before(value.start)
     purpose = sections.purpose_at(value.start)
     for place, found in _places_before(before, purpose, not source.is_near_an_edge(value.start)):
         weight += _worth(place, found)[value.family]
     # Most values end here: what follows them could not make up the difference.
     if weight < _HOPELESS or is_illustrative(pooled(before)):
-        return False
+        return -1
     for place, found in _places_after(value, before, source):
         weight += _worth(place, found)[value.family]
-    return weight >= LIVE and not sections.is_worked_example(value.start)
+    return -1 if weight < LIVE or sections.is_worked_example(value.start) else weight - LIVE
 
 
 @lru_cache(maxsize=4096)
@@ -73,10 +74,9 @@ def _places_before(before: list[Senses], purpose: int, is_deep: bool) -> list[Pl
 
 
 def _places_after(value: Particular, before: list[Senses], source: Source) -> list[Place]:
-    """The words that follow, or a clause's own, and how the value is set out."""
+    """The words that follow, and how the value is set out."""
     start, end, text = value.start, value.end, source.text
-    is_clause = value.family is Family.CLAUSE
-    after = source.words_after(start)[:7] if is_clause else source.words_after(end)[:4]
+    after = source.words_after(end)[:4]
     lead = text[source.line_start(start) : start]
     is_labelled = lead.rstrip(" *\"'").endswith((":", "=", "→", "|"))
     is_settled = pooled(before) & senses("fixed", "own")

@@ -1,54 +1,37 @@
-"""Runs every finder over a text and settles their overlaps."""
+"""Sets the rules and the network to work on a text, and settles their differences."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from cachemeter.prompts.values.bulk import find_bulk
-from cachemeter.prompts.values.evidence import is_live
-from cachemeter.prompts.values.fields import find_live_fields
-from cachemeter.prompts.values.figures import find_figures
-from cachemeter.prompts.values.ids import find_home_folders, find_ids
-from cachemeter.prompts.values.kinds import DATA, RETRIEVED, Family, LiveValue, Particular
-from cachemeter.prompts.values.names import find_names
-from cachemeter.prompts.values.placeholders import find_placeholders
+from cachemeter.prompts.values.claims import apply_rules, upheld
+from cachemeter.prompts.values.kinds import DATA, LiveValue
+from cachemeter.prompts.values.opinions import Opinions
 from cachemeter.prompts.values.sections import Sections
 from cachemeter.prompts.values.source import Source, blanked
-from cachemeter.prompts.values.times import find_times
+from cachemeter.prompts.values.statements import find_statements
 
 
 def find_live_values(text: str) -> list[LiveValue]:
     """The values in `text` that change between requests: in order, and never overlapping."""
-    bulk = list(find_bulk(text, _read))
-    values = _read(blanked(text, [(start, end) for start, end, _ in bulk]))
-    return _without_overlaps([*values, *(DATA.at(start, end) for start, end, live in bulk if live)])
-
-
-def _read(text: str) -> list[LiveValue]:
-    whole = Source.tidied(text)
-    sections = Sections(whole)
-    retrieved = sections.retrieved
-    # Nothing in an example is live, and everything in a retrieved passage already is.
-    source = whole.without([*sections.examples, *retrieved])
-    live = [value for value in _particulars(source) if is_live(value, source, sections)]
-    # Of two equal spans the earlier is kept, so the most exact come first.
+    bulk = list(find_bulk(text, find_known_forms))
+    source = Source.tidied(blanked(text, [(start, end) for start, end, _ in bulk]))
+    sections, opinions = Sections(source), Opinions(source.text)
+    claims, constants = apply_rules(source, sections, opinions.promising())
+    known = upheld(claims, opinions, source.text)
     return _without_overlaps(
         [
-            *find_placeholders(source, sections),
-            *(value.kind.at(value.start, value.end) for value in live),
-            *find_live_fields(source, sections),
-            *(RETRIEVED.at(*span) for span in retrieved),
+            *known,
+            *find_statements(source, sections, opinions, known, constants),
+            *(DATA.at(start, end) for start, end, is_live in bulk if is_live),
         ]
     )
 
 
-def _particulars(source: Source) -> Iterator[Particular]:
-    """Each stretch is read one way only: the day of a date is no figure, nor its month a name."""
-    for find in (find_times, find_home_folders, find_ids, find_figures, find_names):
-        for value in find(source):
-            if value.family is Family.CLAUSE or not source.is_taken(value.start, value.end):
-                yield value
-            if value.family < Family.NAME and "vague" not in value.traits:
-                source.take(value.start, value.end)
+def find_known_forms(text: str) -> list[LiveValue]:
+    """By the rules alone, which know exactly where a date, an id or a field begins and ends."""
+    source = Source.tidied(text)
+    claims, _ = apply_rules(source, Sections(source), [(0, len(text))])
+    return _without_overlaps([claim.value for claim in claims])
 
 
 def _without_overlaps(values: list[LiveValue]) -> list[LiveValue]:

@@ -31,6 +31,7 @@ IDENTIFIER = Kind("id", "An id")
 USER = Kind("user_detail", "A user or account detail")
 COUNTER = Kind("counter", "A counter or budget")
 STATE = Kind("state", "Environment or device state")
+STATEMENT = Kind("statement", "A fact about this user or moment")
 DATA = Kind("data", "Per-request data")
 RETRIEVED = Kind("retrieved", "Retrieved or remembered content")
 
@@ -42,7 +43,6 @@ class Family(IntEnum):
     CODE = 1
     FIGURE = 2
     NAME = 3
-    CLAUSE = 4
 
 
 class Particular(NamedTuple):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import islice
 
 from cachemeter.prompts.values import kinds
-from cachemeter.prompts.values.clauses import clauses_at
 from cachemeter.prompts.values.kinds import Family, Kind, Particular, traits_that_hold
 from cachemeter.prompts.values.source import Source
 from cachemeter.prompts.values.vocabulary import CAPITALS, LETTERS, Senses, pooled, senses
@@ -81,7 +80,6 @@ def find_names(source: Source) -> Iterator[Particular]:
             yield Particular(*slug.span(1), kinds.STATE, Family.NAME, ("path",))
         if cue.isdisjoint(_CUES) or not _is_in_prose(start, end, cue, text):
             continue
-        yield from clauses_at(start, end, cue, source)
         if end >= covered and _MAY_NAME.match(text, start + 1):
             stop = source.sentence_end(end)
             structure = _STRUCTURE.search(text, end, stop)

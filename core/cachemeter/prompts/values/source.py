@@ -85,6 +85,7 @@ class Source:
         self.backwards = text[::-1]
         # Programs mostly add their values near one end, and a long middle has more to mistake.
         self.edges = (0, _EDGE), (max(_EDGE, self.size - _EDGE), self.size)
+        self.cues: list[tuple[int, int, Senses]] = []
         self._taken = bytearray(self.size)
         # Repetitive text asks the same questions; the answers go when this object does.
         self.words = lru_cache(maxsize=1024)(meaningful)
@@ -106,9 +107,9 @@ class Source:
     def without(self, spans: list[tuple[int, int]]) -> "Source":
         return Source(blanked(self.text, spans)) if spans else self
 
-    @cached_property
-    def cues(self) -> list[tuple[int, int, Senses]]:
-        return find_cues(self.text)
+    def read_cues(self, spans: Iterable[tuple[int, int]]) -> None:
+        """Find the words that suggest a live value, in the stretches that may hold one."""
+        self.cues = [cue for start, end in spans for cue in find_cues(self.text[start:end], start)]
 
     @cached_property
     def tokens(self) -> list[Token]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from cachemeter.prompts.text.spans import occurrences
 from cachemeter.prompts.values.source import REACH, Source, scan
 from cachemeter.prompts.values.vocabulary import OPENS_A_RULE, pooled, read, senses_in
 
@@ -18,8 +19,8 @@ _HEADING = re.compile(
 _TAG = re.compile(r"<(/?)([^\W\d][\w.:-]{0,40})(?: [^<>\n]{0,200})?>")
 _LEAD_IN = re.compile(r"[:=](?:[* ]{0,4}(?=\n)| ?(?=[{\[]\s*[\"'{\[]))")
 _SCHEMA = re.compile(r'\{\s*"(?:type|description|\$ref|anyOf|title)"')
-_BEFORE_A_LIST = re.compile(r"\.(?= *\n\s{0,2}(?:[-*•\[]|1\.))")
-_POINTER = re.compile(r"following|below|Here |Below")
+_BEFORE_A_LIST = re.compile(r"[^\n]{0,200}\.(?= *\n\s{0,2}(?:[-*•\[]|1\.))")
+_POINTERS = ("following", "below", "Here ", "Below")
 _SOURCE_NOTE = re.compile(
     r"\n(?i:\[(?:source|doc|document|chunk|passage)[ :#_-][^\n\]]{1,100}\]"
     r"|[-=#*\[ ]{0,8}(?:source|doc|document|chunk|passage|excerpt|snippet|result) ?#?1\b(?! [a-z]))"
@@ -111,11 +112,12 @@ class Titles:
 
     def _pointers(self) -> Iterator[Title]:
         """Sentences that point to the list below them, and passages that need no title."""
-        for stop in _BEFORE_A_LIST.finditer(self._text):
-            start = self._source.line_start(stop.start())
-            if self._text[start].isalpha() and _POINTER.search(self._text, start, stop.start()):
-                sentence = self._text[self._source.sentence_start(stop.start()) : stop.start()]
-                yield Title(stop.end(), sentence, "pointer")
+        words = (span for word in _POINTERS for span in occurrences(self._text, word))
+        lines = (_BEFORE_A_LIST.match(self._text, end) for _, end in words)
+        for stop in {line.end() - 1 for line in lines if line}:
+            if self._text[self._source.line_start(stop)].isalpha():
+                sentence = self._text[self._source.sentence_start(stop) : stop]
+                yield Title(stop + 1, sentence, "pointer")
         for note in _SOURCE_NOTE.finditer(f"\n{self._text}"):
             is_a_divider = note[0][1:3] in ("--", "==", "##")
             line_end = note.start() + len(self._source.rest_of_line(note.start()))

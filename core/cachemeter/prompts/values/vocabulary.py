@@ -153,14 +153,15 @@ def senses_in(snippet: str) -> Senses:
     return pooled(read(snippet))
 
 
-def find_cues(text: str) -> list[tuple[int, int, Senses]]:
+def find_cues(text: str, offset: int) -> list[tuple[int, int, Senses]]:
     """Where the words that suggest a live value stand, from one pass over the text."""
     matcher, cues = _cue_finder()
     # Neighbouring words share the space between them, so matches must be free to overlap.
     hits = matcher.find_matches_as_indexes(f" {_folded(text)} ", overlapping=True)
     return [
-        (start + cues[index].start_shift, end + cues[index].end_shift, cues[index].senses)
+        (offset + start + cue.start_shift, offset + end + cue.end_shift, cue.senses)
         for index, start, end in sorted(hits, key=lambda hit: (hit[1], -hit[2]))
+        for cue in [cues[index]]
     ]
 
 
