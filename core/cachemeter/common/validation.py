@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from difflib import get_close_matches
 from typing import Annotated, Any, Self, get_args
@@ -57,7 +57,7 @@ class Checked(BaseModel):
         except ValidationError as error:
             # A misspelt field is also a missing one, and the spelling is the better clue.
             first = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-            raise _explain(cls, first) from None
+            raise _explain(cls, first, data) from None
 
 
 def snake_case(field: str) -> str:
@@ -94,7 +94,7 @@ _EXPECTED = {
 }
 
 
-def _explain(root: type[BaseModel], fault: ErrorDetails) -> InputError:
+def _explain(root: type[BaseModel], fault: ErrorDetails, data: object) -> InputError:
     path = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in fault["loc"]).lstrip(".")
     field = f"`{path}`" if path else "The request"
     context = fault.get("ctx", {})
@@ -108,12 +108,28 @@ def _explain(root: type[BaseModel], fault: ErrorDetails) -> InputError:
         meaning = _descriptions(root, fault).get(str(fault["loc"][-1]))
         return InputError(f"{field} is required{f': {meaning}' if meaning else ''}.")
     if expected := _EXPECTED.get(fault["type"]):
+        if (share := _typed_percentage(data, fault)) is not None:
+            limits = {name: Decimal(str(limit)) * 100 for name, limit in context.items()}
+            in_per_cent = expected.replace("}", "}%").format(**limits)
+            return InputError(f"{field} must be {in_per_cent}, not {share}.")
         given = fault["input"]
         is_number = isinstance(given, float | Decimal) or (isinstance(given, int) and given < 1e30)
         # Text is not echoed, because it could be a prompt.
         echo = f", not {given}" if is_number else ""
         return InputError(f"{field} must be {expected.format(**context)}{echo}.")
     return InputError(f"{field}: {fault['msg']}.")
+
+
+def _typed_percentage(data: object, fault: ErrorDetails) -> str | None:
+    """The text behind a share that is out of range, if it was written with a per cent sign."""
+    if not fault["type"].startswith(("greater_than", "less_than")):
+        return None
+    for part in fault["loc"]:
+        if isinstance(data, Mapping):
+            data = data.get(part)
+        elif isinstance(data, list | tuple) and isinstance(part, int):
+            data = data[part]
+    return data.strip() if isinstance(data, str) and data.strip().endswith("%") else None
 
 
 def _descriptions(model: type[BaseModel], fault: ErrorDetails) -> dict[str, str | None]:
