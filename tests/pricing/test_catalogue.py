@@ -190,3 +190,18 @@ def test_exactly_one_band_holds_a_request_and_has_its_rates(name, at, size, serv
 def test_own_rates_default_to_a_free_read_and_a_plain_write_and_say_so():
     quote = quote_for(BOOK.get(), OwnRates.check({"inputPerMillion": 3}))
     assert (quote.rates.cache_read, quote.rates.cache_write, len(quote.notes)) == (0, 3, 2)
+
+
+def test_the_first_id_to_contain_a_name_is_the_listing_that_the_name_alone_finds():
+    ids = BOOK.model_ids()[1:]
+    first = {
+        name: next(other for other in ids if name.lower() in other.lower())
+        for name in (model_id.partition("/")[2] for model_id in ids)
+    }
+    assert first["claude-sonnet-4-5"] == "anthropic/claude-sonnet-4-5"
+    assert first["gpt-4o"] == "openai/gpt-4o"
+    assert first["deepseek-v4-pro"] == "deepseek/deepseek-v4-pro"
+    found = {name: model.id for name in first if (model := BOOK.find(name))}
+    own = {name: found[name] for name in found if found[name].partition("/")[2] == name}
+    assert len(own) > 300
+    assert {name: first[name] for name in own} == own

@@ -1,5 +1,6 @@
 """The list prices in genai-prices, read so that none of its silent fallbacks reaches a bill."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
@@ -12,6 +13,8 @@ from cachemeter.pricing.cache_rules import CacheRules, cache_rules
 from cachemeter.pricing.rates import Rates
 from cachemeter.pricing.updates import edition, snapshot
 
+# Names that the catalogue lists under OpenAI, but does not recognise as OpenAI's.
+ONLY_OPENAI = re.compile(r"text-embedding-(?:3|ada)|chatgpt-|codex-|computer-use")
 _RATE_FIELDS = {
     "input_mtok": "input",
     "output_mtok": "output",
@@ -139,14 +142,29 @@ def providers() -> list[types.Provider]:
 
 
 def listings() -> tuple[Listing, ...]:
-    """Model makers first, then those who resell or host."""
+    """Ordered so that the first to contain a model's name is its maker's own listing."""
     return _listings_as_of(snapshot().timestamp)
 
 
 @lru_cache(maxsize=1)
 def _listings_as_of(_fetched: datetime) -> tuple[Listing, ...]:
-    makers_first = sorted(providers(), key=lambda provider: not provider.model_match)
-    return tuple(Listing(provider, info) for provider in makers_first for info in provider.models)
+    names = {
+        (provider.id, info.id.lower()): Listing(provider, info)
+        for provider in providers()
+        for info in provider.models
+    }
+    claims = {provider.id: provider.model_match for provider in providers()}
+    own = {(seller, name) for seller, name in names if (c := claims[seller]) and c.is_match(name)}
+    own |= {key for key in names if key[0] == "openai" and ONLY_OPENAI.match(key[1])}
+    # A host's or a variant's name wraps the maker's: @cf/openai/gpt-oss-20b, ft:gpt-4o.
+    wrapped = re.compile("|".join(re.escape(name) for _, name in own))
+
+    def place(key: tuple[str, str]) -> tuple[bool, bool, tuple[str, str]]:
+        if key in own:
+            return False, bool(wrapped.search(key[1], 1)), key
+        return True, not claims[key[0]], key
+
+    return tuple(names[key] for key in sorted(names, key=place))
 
 
 def _at_size(price: Decimal | types.TieredPrices, input_tokens: int) -> Decimal:

@@ -6,15 +6,13 @@ from collections.abc import Iterator
 from genai_prices import types
 from genai_prices.data_snapshot import find_provider_by_id
 
-from cachemeter.pricing.catalogue import Listing, providers
+from cachemeter.pricing.catalogue import ONLY_OPENAI, Listing, providers
 
 _BEDROCK_ID = re.compile(
     r"(?:[a-z-]+\.)?(?:anthropic|amazon|meta|mistral|cohere|deepseek|openai|qwen|xai|zai|"
     r"moonshot(?:ai)?|minimax|google|nvidia|writer|ai21)\.[a-z]"
 )
 _WRAPPING = re.compile(r"^arn:aws[^/]*/|^(?:.*/)?models/(?=gemini|gemma)|\[\w+\]$")
-# Names that the catalogue lists under OpenAI, but does not recognise as OpenAI's.
-_ONLY_OPENAI = re.compile(r"text-embedding-(?:3|ada)|chatgpt-|codex-|computer-use")
 _FINE_TUNE = re.compile(r"ft:[^:]+")
 # Parts of a name that pick a snapshot or a region of a model, and not another model.
 _SNAPSHOT = re.compile(r"\d{4}-\d\d-\d\d|\b\d\d-(?:\d\d|20\d\d)\b|\bv\d(?::\d)?\b|\b\d{3,8}\b")
@@ -52,7 +50,7 @@ def _candidates(name: str, provider_hint: str | None) -> Iterator[tuple[types.Pr
         for provider in providers():
             if provider.model_match and provider.model_match.is_match(name):
                 yield provider, name
-        if _ONLY_OPENAI.match(name):
+        if ONLY_OPENAI.match(name):
             yield from _candidates(name, "openai")
 
 

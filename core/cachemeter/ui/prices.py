@@ -1,11 +1,15 @@
 """The visitor's prices, and the widgets that choose among them."""
 
+from typing import Final
+
 import streamlit as st
 
 from cachemeter.api import served
 from cachemeter.pricing.book import PriceBook
 from cachemeter.pricing.model import SAMPLE_MODEL
 
+# Keeps the book's order, makers first. The default ranks the shortest provider's name first.
+MODEL_SEARCH: Final = "contains"
 _OWN_RATES = {
     "inputPerMillion": "Input",
     "outputPerMillion": "Output",
@@ -36,6 +40,7 @@ def pick_model(key: str, label: str = "Model", placeholder: str | None = None) -
         index=None if placeholder else 0,
         format_func=model_label,
         placeholder=placeholder,
+        filter_mode=MODEL_SEARCH,
         key=key,
         persist_state="session",
     )

@@ -22,7 +22,7 @@ from cachemeter.ui.downloads import download, table_downloads
 from cachemeter.ui.logs import session
 from cachemeter.ui.logs.mapping import map_columns, mapping_download
 from cachemeter.ui.logs.session import Choice
-from cachemeter.ui.prices import own_rate_inputs, price_book
+from cachemeter.ui.prices import MODEL_SEARCH, own_rate_inputs, price_book
 
 _NO_MODEL = "(no model)"
 
@@ -110,6 +110,7 @@ def _supply_price(names: list[str | None], choice: Choice, key: str) -> None:
             [model for model in price_book().model_ids() if model != SAMPLE_MODEL],
             index=None,
             placeholder="Search the catalogue",
+            filter_mode=MODEL_SEARCH,
             key=f"{key}_as",
             persist_state="session",
             width=300,
