@@ -6,6 +6,7 @@ from starlette.middleware import Middleware
 from cachemeter.api.guards import HostGuard
 from cachemeter.api.routes import routes
 from cachemeter.common.files import APP_DIR, DATA_DIR
+from cachemeter.ui.display import label_answers
 from cachemeter.ui.layout import apply_style
 from cachemeter.ui.server import allowed_hosts, keep_user_text_out_of_the_log
 
@@ -26,6 +27,7 @@ def main() -> None:
     ]
     page = st.navigation(pages, position="top")
     st.set_page_config(page_title=f"{page.title} · Cachemeter")
+    label_answers(None)
     page.run()
 
 

@@ -17,8 +17,7 @@ VIEWS = {
     "Share": sharing.share,
 }
 
-with errors_labelled(stop=False):
-    state.prepare()
+state.prepare()
 
 headline, inputs, detail = workbench()
 with inputs:
@@ -27,6 +26,8 @@ with inputs:
     sharing.opener()
 
 with headline, errors_labelled():
+    sharing.stop_if_refused()
+    views.input_bill_of_fix()
     form.ask_for_blanks()
     estimate = run_estimate(state.request(), price_book())
     views.headline(estimate)

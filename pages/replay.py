@@ -9,6 +9,7 @@ with choices:
     typed = inputs.typed_options()
 
 with headline, inputs.errors_labelled():
+    inputs.stop_if_refused()
     replay = session.current_replay(inputs.options(typed))
     views.headline(replay)
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import download, text_file, type_in, upload
+from tests.browser.steps import download, settle, text_file, type_in, upload
 
 VERSION_1 = Path(__file__).parent.parent / "estimates" / "scenarios_v1.json"
 
@@ -107,3 +107,13 @@ def test_a_chart_that_is_updated_in_place_keeps_its_rows_in_order(page):
     expect(months.filter(has_text="May 2031")).to_be_visible()
     from_the_left = sorted(months.all(), key=lambda month: month.bounding_box()["x"])
     assert [month.text_content() for month in from_the_left] == ["May 2031", "Jun 2031", "Jul 2031"]
+
+
+def test_enter_picks_the_makers_own_listing(page):
+    page.goto("/estimate")
+    box = settle(page).get_by_role("combobox", name="Model", exact=True)
+    box.click()
+    box.fill("claude-sonnet-4-5")
+    expect(page.get_by_role("option").first).to_have_text("anthropic/claude-sonnet-4-5")
+    box.press("Enter")
+    expect(page.get_by_text("Anthropic's list prices")).to_be_visible()

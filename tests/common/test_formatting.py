@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from cachemeter.common.formatting import count, duration, money, percent, rate
+from cachemeter.common.formatting import brief_rate, count, duration, money, percent, rate
 
 
 @pytest.mark.parametrize(
@@ -31,3 +31,11 @@ from cachemeter.common.formatting import count, duration, money, percent, rate
 )
 def test_figures_keep_what_matters(shown, expected):
     assert shown == expected
+
+
+@pytest.mark.parametrize(
+    ("price", "shown"),
+    [(0.0265833, "$0.0266"), (0.003625, "$0.003625"), (3.125, "$3.125"), (100 / 3, "$33.33")],
+)
+def test_a_mean_price_is_rounded_and_a_listed_one_is_not(price, shown):
+    assert brief_rate(price) == shown

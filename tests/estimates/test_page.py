@@ -5,6 +5,7 @@ import pytest
 import cachemeter
 from cachemeter.estimates.measured import MeasuredWorkload
 from cachemeter.estimates.plan import Plan
+from cachemeter.estimates.rows import edited_row, rounded_row, row_of
 from cachemeter.estimates.study import Study
 from cachemeter.pricing.own_rates import OwnRates
 
@@ -44,8 +45,10 @@ def test_it_opens_on_a_labelled_example(open_page):
     app = open_page("estimate")
     assert figures(app)["Bill a month"] == "$106.25"
     assert figures(app)["Break-even hit rate"] == "21.74%"
-    assert "example" in app.caption[0].value
+    assert shown(app.subheader[0]).startswith("Example: Caching saves")
     assert len(app.text_input) == 4
+    app.text_input(key="estimate_requestsPerMonth").set_value("2M").run()
+    assert shown(app.subheader[0]).startswith("Caching saves")
 
 
 def test_bad_input_gets_one_message_and_is_kept_across_pages(open_page):
@@ -84,6 +87,7 @@ def test_what_the_source_could_not_tell_is_asked_for(open_page):
 def test_several_measured_workloads_become_scenarios(open_page):
     both = (measured("Before", cache_hit_rate=0), measured("After"))
     app = open_page("estimate", handoff_workloads=both)
+    go_to(app, "Scenarios")
     assert any("After is cheapest, at $11,703.00 a month" in shown(text) for text in app.markdown)
 
 
@@ -134,11 +138,12 @@ def test_every_tab_draws_with_a_derived_hit_rate(open_page, tab):
     assert figures(go_to(app, tab))["Derived hit rate"] == "51.1%"
 
 
-def test_a_damaged_link_leaves_the_inputs_alone(open_page):
+def test_a_damaged_link_shows_no_bill_and_leaves_the_inputs_alone(open_page):
     app = open_page("estimate")
     app.query_params["inputs"] = "abc"
     assert "damaged" in shown(app.run().error[0])
-    assert shown(app.metric[0]) == "$106.25"
+    assert not app.metric
+    assert figures(app.button(key="way_back").click().run())["Bill a month"] == "$106.25"
 
 
 def test_an_unknown_price_leads_to_the_box_that_supplies_it(open_page):
@@ -149,3 +154,66 @@ def test_an_unknown_price_leads_to_the_box_that_supplies_it(open_page):
     app.number_input(key="estimate_pricing_cacheReadPerMillion").set_value(15)
     app.number_input(key="estimate_pricing_cacheWritePerMillion").set_value(30).run()
     assert figures(app)["Bill a month"] == f"${18_000 + 24_000 + 18_000:,}.00"
+
+
+def fix(**changes):
+    """At $3 for input, $3.75 a write, $0.30 a read and $15 for output: 200k requests."""
+    same = {"requests_per_month": 2e5, "cache_write_rate": 0, "cache_ttl_seconds": None}
+    same |= {"output_tokens_per_request": 100} | changes
+    return (
+        measured("Before", input_tokens_per_request=2_000, cache_hit_rate=0, **same),
+        measured("After", input_tokens_per_request=2_100, cache_hit_rate=1_900 / 2_100, **same),
+    )
+
+
+def type_in(app, field, text):
+    return app.text_input(key=f"estimate_{field}").set_value(text).run()
+
+
+def test_a_fix_opens_on_the_fixed_workload_and_leads_with_both_bills(open_page):
+    app = open_page("estimate", handoff_workloads=fix(output_tokens_per_request=None))
+    # 400M plain tokens, against 380M read and 40M plain.
+    assert shown(app.subheader[0]) == (
+        "The fix saves $966.00 a month: the bill for input goes from $1,200.00 to $234.00."
+    )
+    assert app.text_input(key="estimate_cacheHitRate").value == "90.48%"
+    type_in(app, "outputTokensPerRequest", "100")
+    assert shown(app.subheader[0]).endswith("the bill goes from $1,500.00 to $534.00.")
+    assert list(go_to(app, "Scenarios").dataframe[0].value["cacheHitRate"]) == ["0%", "90.48%"]
+    assert any("After is cheapest, at $534.00" in shown(text) for text in app.markdown)
+    assert figures(type_in(app, "requestsPerMonth", "400k"))["Before, a month"] == "$3,000.00"
+    assert "Before, a month" not in figures(type_in(app, "inputTokensPerRequest", "9k"))
+
+
+def test_a_measured_share_of_no_writes_goes_only_with_its_own_hit_rate(open_page):
+    app = open_page("estimate", handoff_workloads=fix())
+    # Of 420M tokens, 294M are read and 126M written.
+    assert figures(type_in(app, "cacheHitRate", "70%"))["After, a month"] == "$860.70"
+    assert any("Every miss is now billed as a write" in shown(text) for text in app.caption)
+    assert figures(type_in(app, "cacheHitRate", "90.48%"))["After, a month"] == "$534.00"
+    type_in(app, "cacheWriteRate", "0")
+    assert figures(type_in(app, "cacheHitRate", "70%"))["After, a month"] == "$766.20"
+
+
+def test_a_hit_rate_past_the_measured_cacheable_share_writes_its_misses(open_page):
+    workload = measured(cache_hit_rate=0.05, cache_write_rate=0.01)
+    app = open_page("estimate", handoff_workloads=(workload,))
+    for hit_rate, written in (("70%", ""), ("seventy", "1%"), ("2%", "4%")):
+        type_in(app, "cacheHitRate", hit_rate)
+        assert app.text_input(key="estimate_cacheWriteRate").value == written
+
+
+def test_a_row_keeps_its_digits_until_edited_and_its_written_share_follows():
+    row = row_of("A", {"cacheHitRate": "92.66389178%", "cacheWriteRate": "0%"})
+    cells = rounded_row(row)
+    assert (cells["cacheHitRate"], edited_row(cells)) == ("92.66%", row)
+    assert edited_row(cells | {"cacheHitRate": "70%"})["cacheWriteRate"] is None
+    own = rounded_row(edited_row(cells | {"cacheWriteRate": "1%"}))
+    assert edited_row(own | {"cacheHitRate": "70%"})["cacheWriteRate"] == "1%"
+
+
+def test_a_refused_scenario_file_shows_no_bill(open_page):
+    app = open_page("estimate")
+    app.file_uploader[0].set_value(("bad.json", b"{", "text/plain")).run()
+    assert "is not valid JSON" in shown(app.error[0])
+    assert not app.subheader

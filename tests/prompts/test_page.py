@@ -15,7 +15,7 @@ PROMPT = f"Hello there.\nCurrent time: {TIMES[0]}\n{SHORT}"
 def test_it_opens_on_an_example_with_its_answer(open_page):
     app = open_page("prompt")
     assert not app.exception
-    assert app.subheader[0].value.startswith("The fix makes")
+    assert app.subheader[0].value.startswith(r"Example\: The fix makes")
     assert app.code[0].value.rstrip().endswith("</session>")
 
 

@@ -61,6 +61,8 @@ def test_an_upload_is_replayed_with_the_typed_points(app):
 def test_bad_input_is_named_by_its_label_and_nothing_is_lost(app):
     upload(upload(app, TRACE), "", "empty.jsonl")
     assert "“empty.jsonl” is empty" in shown(app.error)
+    assert not app.run().subheader
+    app.button(key="way_back").click().run()
     assert "in 2 requests" in shown(app.subheader)
     app.text_input(key="replay_block_size").set_value("0").run()
     assert "Block size must be 1 or more" in shown(app.error)

@@ -6,7 +6,7 @@ import typer
 
 from cachemeter.cli.console import JsonFlag, RateCardOption, print_json, print_rows, say
 from cachemeter.common.errors import InputError, quoted
-from cachemeter.common.formatting import count, rate
+from cachemeter.common.formatting import brief_rate, count
 
 if TYPE_CHECKING:
     from cachemeter.pricing.price_list import PriceRow
@@ -76,4 +76,4 @@ def _print_model(row: "PriceRow") -> None:
 
 
 def _cells(rates: "Rates") -> list[str]:
-    return [rate(value) for value in rates.by_class().values()]
+    return [brief_rate(value) for value in rates.by_class().values()]

@@ -38,6 +38,13 @@ def rate(per_million: Number | None) -> str:
     return _with_currency(per_million, max(2, _places_for(per_million, digits=6)), "USD")
 
 
+def brief_rate(per_million: Number | None) -> str:
+    """A unit price for a table: a listed one in full, and a mean to three significant digits."""
+    if per_million and float(per_million) != float(f"{per_million:.5g}"):
+        per_million = rounded(per_million, max(2, _places_for(per_million, digits=3)))
+    return rate(per_million)
+
+
 def count(value: Number | None) -> str:
     return UNKNOWN if value is None else f"{rounded(value, 0):,f}"
 

@@ -1,5 +1,6 @@
 """An estimate's inputs as a flat list, as forms, flags and tables have them."""
 
+import re
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from cachemeter.common.errors import respelt
+from cachemeter.common.formatting import figure, percent
 from cachemeter.estimates.json_values import given
 
 LABELS = {
@@ -60,6 +62,7 @@ LABELS = {
 
 _GROUP_LABELS = {"traffic": "Shared prefix tokens", "compareModels": "Models to compare"}
 _SHARE_ENDINGS = ("Rate", "Share", "iscount", "Growth")
+_LONG_NUMBER = re.compile(r"(?<![\w.,])([\d,]+\.\d{5,}|[\d,]{3,}\.\d{3,})(%?)(?![\w.,])")
 _ALTERNATIVES = {
     "requestsPerMonth": "requestsPerSecond",
     "requestsPerSecond": "requestsPerMonth",
@@ -122,6 +125,16 @@ def as_typed(path: str, value: object) -> object:
     if "illion" in path or path.endswith("perUsd"):
         return f"{number:f}"
     return f"{number:,f}{'0' if number.as_tuple().exponent == -3 else ''}"
+
+
+def brief(typed: str) -> str:
+    """Text from `as_typed` with its long decimals rounded, to be shown in place of it."""
+
+    def short(match: re.Match[str]) -> str:
+        number = Decimal(match[1].replace(",", ""))
+        return percent(number / 100, 2) if match[2] else figure(number, 3)
+
+    return _LONG_NUMBER.sub(short, typed)
 
 
 def overlaid(document: Mapping[str, Any], flat: Mapping[str, object]) -> dict[str, Any]:

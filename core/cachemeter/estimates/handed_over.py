@@ -13,7 +13,7 @@ from cachemeter.estimates.plan import VERSION
 from cachemeter.estimates.rows import Row, row_of
 from cachemeter.pricing.book import PriceBook
 
-# Enough to reproduce a bill of millions to the cent, and short enough to read in a box.
+# Enough to reproduce a bill of millions to the cent.
 _DIGITS = 10
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from cachemeter.common.errors import InputError
-from cachemeter.estimates.fields import LABELS, as_typed, nested, typed_inputs
+from cachemeter.estimates.fields import LABELS, as_typed, brief, nested, typed_inputs
 from cachemeter.estimates.plan import ScenarioInputs
 from cachemeter.estimates.request import EstimateRequest
+from cachemeter.estimates.written_share import Shares
 from cachemeter.pricing.model import SAMPLE_MODEL
 
 Row = dict[str, Any]
@@ -23,7 +24,9 @@ FIELD_COLUMNS = {
     "discount": "Discount",
 }
 # `others` holds, as JSON, the inputs that have no column. `also` says so to the reader.
-COLUMNS = ("scenario", "name", *FIELD_COLUMNS, "also", "others")
+# `shares` holds the two shares that the row began with, while the written one follows them.
+COLUMNS = ("scenario", "name", *FIELD_COLUMNS, "also", "others", "shares")
+_FIGURES = [column for column in FIELD_COLUMNS if column != "model"]
 _INHERITED = ("requestsPerMonth", "outputTokensPerRequest")
 
 
@@ -34,9 +37,28 @@ def row_of(scenario: str, typed: Mapping[str, Any]) -> Row:
         **{column: typed.get(column) for column in COLUMNS},
         "scenario": scenario,
         "model": typed.get("model", SAMPLE_MODEL),
-        "also": "; ".join(f"{LABELS[path]}: {value}" for path, value in others.items()),
+        "also": "; ".join(f"{LABELS[path]}: {brief(str(value))}" for path, value in others.items()),
         "others": json.dumps(others),
+        "shares": json.dumps(Shares.of(typed)),
     }
+
+
+def rounded_row(row: Row) -> Row:
+    """To show. `exact` carries the row as it is."""
+    return row | {c: brief(row[c]) for c in _FIGURES if row[c]} | {"exact": json.dumps(row)}
+
+
+def edited_row(shown: Mapping[Any, Any]) -> Row:
+    """A `rounded_row` after the user's edits. A cell that they left alone keeps every digit."""
+    row = {column: shown[column] for column in COLUMNS}
+    was = json.loads(shown["exact"] or "{}")
+    row |= {c: was[c] for c in _FIGURES if was.get(c) and row[c] == brief(was[c])}
+    if shares := json.loads(row["shares"] or "null"):
+        if row["cacheWriteRate"] != was["cacheWriteRate"]:
+            row["shares"] = None
+        elif row["cacheHitRate"] != was["cacheHitRate"]:
+            row["cacheWriteRate"] = Shares(*shares).written_at(row["cacheHitRate"] or "") or None
+    return row
 
 
 def monthly_inputs(request: EstimateRequest) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from cachemeter.common.formatting import rate
+from cachemeter.common.formatting import brief_rate
 from cachemeter.pricing.book import PriceBook
 from cachemeter.pricing.price_list import PriceRow, price_history, price_list, rule_facts
 from cachemeter.pricing.rates import TokenClass
@@ -28,7 +28,7 @@ def browse(book: PriceBook) -> None:
     table = price_table(rows)
     listing, detail = st.columns([3, 2], gap="large")
     with listing:
-        price = st.column_config.NumberColumn(format="$%.6g")
+        price = st.column_config.NumberColumn(format="$%.5g")
         # No key: new rows would come quicker, but at the old scroll position and column widths.
         chosen = st.dataframe(
             table,
@@ -63,7 +63,7 @@ def _model_detail(row: PriceRow) -> None:
     model = row.model
     st.subheader(plain(model.id), anchor=False)
     prices = {
-        f"{name}, per million": rate(value)
+        f"{name}, per million": brief_rate(value)
         for name, value in row.rates.by_class().items()
         if value is not None
     }

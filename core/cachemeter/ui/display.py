@@ -1,12 +1,15 @@
 """Showing results and errors so that users' text stays text."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import NoReturn
 
 import streamlit as st
 
 from cachemeter.common.errors import InputError
+
+DEMO, EXAMPLE = "Synthetic demo", "Example"
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit finds links, emoji and arrows after it has undone the escapes. A word joiner stops it.
@@ -21,9 +24,28 @@ def plain(text: str) -> str:
     return _PUNCTUATION.sub(r"\\\g<0>", _FOUND_ANYWAY.sub("\u2060", printable))
 
 
+def label_answers(label: str | None) -> None:
+    """For the rest of this run, say that the data is not the visitor's own."""
+    st.session_state["answer_label"] = label
+
+
+def answer_label() -> str | None:
+    label: str | None = st.session_state.get("answer_label")
+    return label
+
+
 def answer(sentence: str) -> None:
     """The sentence that a page leads with."""
-    st.subheader(plain(sentence), anchor=False)
+    label = answer_label()
+    st.subheader(plain(f"{label}: {sentence}" if label else sentence), anchor=False)
+
+
+def refuse(message: str, way_back: str, on_click: Callable[[], None] | None = None) -> NoReturn:
+    """End the run, because earlier results under this error would pass for the refused data's."""
+    with errors_shown(stop=False):
+        raise InputError(message)
+    st.button(plain(way_back), icon=":material/undo:", key="way_back", on_click=on_click)
+    st.stop()
 
 
 def heading(text: str) -> None:

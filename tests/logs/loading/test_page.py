@@ -32,7 +32,8 @@ def test_logs_survive_a_bad_upload_and_a_page_switch_and_follow_the_rate_card(op
     assert "$2.50" in shown(app)
     upload(app, "photo.png", b"\x89PNG\0\0\0\r")
     assert "is not JSON" in app.error[0].value
-    assert "$2.50" in shown(app)
+    assert "$2.50" not in shown(app)
+    assert "$2.50" in shown(app.button(key="way_back").click().run())
     app.switch_page("../pages/estimate.py").run()
     app.session_state["price_book"] = priced_at(7)
     assert "$7.00" in shown(app.switch_page("../pages/logs.py").run())

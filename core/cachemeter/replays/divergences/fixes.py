@@ -80,11 +80,11 @@ class Fix:
         return after.beats(before)
 
     def workloads(self) -> list[MeasuredWorkload]:
-        """The bill of the model that was fixed, with the fix and then without, for Estimate."""
+        """The bill of the model that was fixed, without the fix and then with, for Estimate."""
         model = self.before.divergences[self.ranks[0] - 1].model
         return [
             replace(side.workload(bill, bill.option_at(self.ttl_seconds)), name=name)
-            for name, side in (("Replay, fixed", self.after), ("Replay, as logged", self.before))
+            for name, side in (("Replay, as logged", self.before), ("Replay, fixed", self.after))
             for bill in side.bills
             if bill.model == model and bill.option_at(self.ttl_seconds).cost is not None
         ]

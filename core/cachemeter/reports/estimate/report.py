@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cachemeter.estimates.estimate import Estimate
-from cachemeter.estimates.fields import LABELS, labelled, typed_inputs
+from cachemeter.estimates.fields import LABELS, brief, labelled, typed_inputs
 from cachemeter.estimates.scenarios import Scenario, SideBySide
 from cachemeter.estimates.sensitivity import savings_grid, sensitivity
 from cachemeter.estimates.study import Study
@@ -73,7 +73,7 @@ def _outlook(study: Study) -> Iterator[Block]:
 
 def _typed(workload: Estimate) -> dict[str, object]:
     typed = typed_inputs(workload.request) | {"model": workload.model.id}
-    return {label: typed[path] for path, label in LABELS.items() if path in typed}
+    return {label: brief(str(typed[path])) for path, label in LABELS.items() if path in typed}
 
 
 def _inputs_table(side_by_side: SideBySide) -> Table:

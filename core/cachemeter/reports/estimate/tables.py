@@ -71,7 +71,7 @@ class EstimateTable:
             "count": formatting.count,
             "share": formatting.percent,
             "money": self.currency.show,
-            "rate": formatting.rate,
+            "rate": formatting.brief_rate,
         }
         return lambda value: value if isinstance(value, str) else formats[kind](value)
 

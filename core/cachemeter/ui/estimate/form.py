@@ -8,7 +8,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from cachemeter.common.errors import InputError
 from cachemeter.common.quantities import parse_share
-from cachemeter.estimates.fields import LABELS, as_typed
+from cachemeter.estimates.fields import LABELS, brief
+from cachemeter.estimates.written_share import Shares
 from cachemeter.ui.display import heading, plain
 from cachemeter.ui.estimate import state
 from cachemeter.ui.prices import own_rate_inputs, pick_model
@@ -58,12 +59,13 @@ _HELP = {
 
 def text_field(path: str, label: str | None = None) -> None:
     label = label or LABELS[path].removeprefix("Baseline ")
+    follow = {"cacheHitRate": _hit_rate_changed, "cacheWriteRate": _written_share_changed}
     st.text_input(
         label[0].upper() + label[1:],
         placeholder=_PLACEHOLDERS.get(path),
         help=_HELP.get(path),
         key=state.key(path),
-        on_change=_hit_rate_changed if path == "cacheHitRate" else "rerun",
+        on_change=follow.get(path, "rerun"),
         persist_state="session",
     )
 
@@ -113,7 +115,7 @@ def inputs() -> None:
 def origin_caption() -> None:
     if origin := state.get("origin"):
         st.caption(plain(f"Filled in from {origin}."))
-    elif all(state.get(path) == value for path, value in state.EXAMPLE.items()):
+    elif state.is_example():
         st.caption("These are example figures. Type your own over them, such as 1.5M or 40%.")
     else:
         st.caption("What a month costs with caching, and the hit rate at which it starts to pay.")
@@ -172,6 +174,9 @@ def _hit_rate() -> None:
         on_change=_slider_moved,
         args=(_slider_name(),),
     )
+    if (shares := state.get("shares")) and not state.get("cacheWriteRate"):
+        was = f"{brief(shares.written)} written went with a hit rate of {brief(shares.hit_rate)}"
+        st.caption(plain(f"Every miss is now billed as a write: the {was}."))
 
 
 def _slider_name() -> str:
@@ -185,10 +190,10 @@ def _slider_moved(name: str) -> None:
 
 
 def _hit_rate_changed() -> None:
-    """Extra hits come out of the writes, so that the bill moves along the chart's line."""
-    with suppress(InputError):
-        written, before = parse_share(state.get("cacheWriteRate")), state.get("last_hit_rate")
-        hit_rate = parse_share(state.get("cacheHitRate"))
-        if written and before is not None and 0 <= hit_rate <= 1:
-            rest = max(Decimal(0), written + before - hit_rate)
-            state.put("cacheWriteRate", as_typed("cacheWriteRate", rest))
+    if shares := state.get("shares"):
+        state.put_figure("cacheWriteRate", shares.written_at(state.exact("cacheHitRate")))
+
+
+def _written_share_changed() -> None:
+    typed = state.exact("cacheHitRate"), state.get("cacheWriteRate")
+    state.put("shares", Shares(*typed, is_measured=False) if typed[1].strip() else None)

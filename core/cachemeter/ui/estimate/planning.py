@@ -7,8 +7,17 @@ import streamlit as st
 
 from cachemeter.common.files import DATA_DIR
 from cachemeter.estimates.estimate import Estimate
+from cachemeter.estimates.fields import brief
 from cachemeter.estimates.plan import Plan
-from cachemeter.estimates.rows import COLUMNS, FIELD_COLUMNS, monthly_inputs, row_of, rows_of
+from cachemeter.estimates.rows import (
+    COLUMNS,
+    FIELD_COLUMNS,
+    edited_row,
+    monthly_inputs,
+    rounded_row,
+    row_of,
+    rows_of,
+)
 from cachemeter.estimates.scenarios import UNNAMED
 from cachemeter.estimates.sensitivity import Axis, savings_grid, sensitivity
 from cachemeter.pricing.model import SAMPLE_MODEL
@@ -32,7 +41,8 @@ def scenarios(estimate: Estimate) -> None:
     _table()
     st.caption(
         "Rows with the same scenario name are billed together. "
-        "A blank Requests or Output cell follows the inputs of this page."
+        "A blank Requests or Output cell follows the inputs of this page. "
+        "A blank Written cell means that every miss is written."
     )
     if side_by_side := state.study(estimate.request, "scenarios").scenarios:
         lead(side_by_side.verdict)
@@ -114,7 +124,7 @@ def _table() -> None:
     )
     text = st.column_config.TextColumn
     edited = st.data_editor(
-        pd.DataFrame(rows, columns=list(COLUMNS), dtype="string"),
+        pd.DataFrame(map(rounded_row, rows), columns=[*COLUMNS, "exact"], dtype="string"),
         num_rows="dynamic",
         hide_index=True,
         placeholder="",
@@ -126,11 +136,17 @@ def _table() -> None:
                 "Model", options=models, default=SAMPLE_MODEL, required=True
             ),
             "also": text("Other inputs", disabled=True),
-            "others": None,
+            **dict.fromkeys(["others", "shares", "exact"]),
         },
         key=key,
     )
-    state.put("rows", edited.astype(object).where(edited.notna(), None).to_dict("records"))
+    shown = edited.astype(object).where(edited.notna(), None).to_dict("records")
+    state.put("rows", rows := [edited_row(row) for row in shown])
+    written = [(a["cacheWriteRate"], b["cacheWriteRate"]) for a, b in zip(shown, rows, strict=True)]
+    if any(cell not in (share, share and brief(share)) for cell, share in written):
+        # A written share followed its hit rate, and the table must show what is billed.
+        state.replace_rows(rows)
+        st.rerun()
 
 
 def _add(estimate: Estimate) -> None:

@@ -7,12 +7,13 @@ import streamlit as st
 from cachemeter.common.errors import InputError, quoted
 from cachemeter.common.files import MIB, decode_text, refuse_over
 from cachemeter.estimates.estimate import Estimate
+from cachemeter.estimates.fields import labelled
 from cachemeter.estimates.plan import MAX_FILE_BYTES, Plan
 from cachemeter.reports.estimate.files import WRITERS
 from cachemeter.reports.spreadsheets import XLSX_MIME
+from cachemeter.ui.display import refuse
 from cachemeter.ui.downloads import download
 from cachemeter.ui.estimate import state
-from cachemeter.ui.estimate.widgets import errors_labelled
 
 _BUTTON_WIDTH = 170
 _FILES = {
@@ -53,9 +54,11 @@ def opener() -> None:
             key=state.key("upload"),
             on_change=_open_upload,
         )
-    with errors_labelled(stop=False):
-        if fault := st.session_state.pop(state.key("upload_fault"), None):
-            raise InputError(fault)
+
+
+def stop_if_refused() -> None:
+    if message := st.session_state.pop(state.key("refusal"), None):
+        refuse(labelled(message), "Back to the inputs on this page")
 
 
 def _open_upload() -> None:
@@ -66,4 +69,4 @@ def _open_upload() -> None:
         refuse_over(upload.size, MAX_FILE_BYTES, source)
         state.restore(Plan.from_json(decode_text(upload.getvalue(), source), source), source)
     except InputError as error:
-        state.put("upload_fault", str(error))
+        state.put("refusal", str(error))

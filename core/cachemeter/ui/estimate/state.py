@@ -5,16 +5,19 @@ from typing import Any
 
 import streamlit as st
 
-from cachemeter.common.errors import quoted
-from cachemeter.estimates.fields import LABELS, nested, typed_inputs
+from cachemeter.common.errors import InputError, quoted
+from cachemeter.estimates.before_fix import BeforeFix
+from cachemeter.estimates.fields import LABELS, brief, nested, typed_inputs
 from cachemeter.estimates.handed_over import measured_inputs, measured_row
 from cachemeter.estimates.measured import MeasuredWorkload
 from cachemeter.estimates.plan import LINK_PARAMETER, VERSION, Plan
 from cachemeter.estimates.request import EstimateRequest
 from cachemeter.estimates.rows import Row, rows_of, scenarios_of
 from cachemeter.estimates.study import Study
+from cachemeter.estimates.written_share import Shares
 from cachemeter.pricing.model import SAMPLE_MODEL
-from cachemeter.ui.handoff import take_workloads
+from cachemeter.ui import display
+from cachemeter.ui.handoff import take_label, take_workloads
 from cachemeter.ui.prices import price_book
 
 BASELINE = "What I pay today"
@@ -38,6 +41,7 @@ EXAMPLE = {
     "outputTokensPerRequest": "300",
     "cacheHitRate": "60%",
 }
+_MEASURED = (*EXAMPLE, "cacheWriteRate")
 _TRAFFIC_EXAMPLE = {
     "traffic.prefixTokens": "1,500",
     "traffic.distinctPrefixes": "100",
@@ -63,6 +67,17 @@ def put(path: str, value: object) -> None:
     st.session_state[key(path)] = value
 
 
+def put_figure(path: str, typed: str) -> None:
+    """The box shows it rounded. Until that is edited, `exact` gives every digit."""
+    put(path, brief(typed))
+    put(f"exact.{path}", typed)
+
+
+def exact(path: str) -> Any:
+    full = get(f"exact.{path}")
+    return full if full and brief(full) == get(path) else get(path)
+
+
 def prepare() -> None:
     """Start from the example, then take whatever another page or a link has sent."""
     if get("started") is None:
@@ -71,7 +86,16 @@ def prepare() -> None:
     if workloads := take_workloads():
         _take_measured(workloads)
     if token := st.query_params.pop(LINK_PARAMETER, None):
-        restore(Plan.from_link(token), "the link")
+        try:
+            restore(Plan.from_link(token), "the link")
+        except InputError as error:
+            put("refusal", str(error))
+    is_as_sent = get("inputTokensPerRequest") == get("sent_size")
+    display.label_answers(display.EXAMPLE if is_example() else get("label") if is_as_sent else None)
+
+
+def is_example() -> bool:
+    return not get("origin") and all(get(path) == value for path, value in EXAMPLE.items())
 
 
 def fill(typed: Mapping[str, Any], origin: str | None = None) -> None:
@@ -81,6 +105,11 @@ def fill(typed: Mapping[str, Any], origin: str | None = None) -> None:
     for path in (path for path in LABELS if path not in FORECAST):
         is_price = path in SECTIONS[OWN_RATES] and values[path] is not None
         put(path, float(str(values[path])) if is_price else values[path])
+        if path in _MEASURED:
+            put_figure(path, str(values[path]))
+    put("shares", Shares.of(typed))
+    put("before_fix", None)
+    put("label", None)
     put("sections", sections)
     put("per", "second" if "requestsPerSecond" in typed else "month")
     put("origin", origin)
@@ -105,7 +134,7 @@ def replace_rows(rows: Sequence[Row]) -> None:
     put("table_edition", (get("table_edition") or 0) + 1)
 
 
-def request() -> EstimateRequest:
+def request(**assumed: str) -> EstimateRequest:
     sections = get("sections") or ()
     paths = {
         "model",
@@ -117,7 +146,7 @@ def request() -> EstimateRequest:
     paths.update(path for name in sections for path in SECTIONS[name])
     if TRAFFIC in sections:
         paths -= {"cacheHitRate", "cacheWriteRate", "cacheTtlSeconds"}
-    document = nested({path: get(path) for path in LABELS if path in paths})
+    document = nested({path: exact(path) for path in LABELS if path in paths} | assumed)
     if TRAFFIC in sections:
         document.setdefault("traffic", {})
     return EstimateRequest.check(document, typed=True)
@@ -160,11 +189,16 @@ def scenario_names() -> list[str]:
 
 
 def _take_measured(workloads: Sequence[MeasuredWorkload]) -> None:
-    first, book = workloads[0], price_book()
+    is_fix = len(workloads) == 2 and workloads[0].scenario is None
+    first, book = workloads[1 if is_fix else 0], price_book()
     is_part = first.scenario is not None and len(workloads) > 1
     whole = f", one part of {quoted(first.scenario)} in the Scenarios tab" if is_part else ""
     fill(measured_inputs(first, book), quoted(first.name) + whole)
-    put("tab", "Scenarios" if len(workloads) > 1 else "Overview")
+    if is_fix:
+        put("before_fix", BeforeFix(*(measured_inputs(side, book) for side in workloads)))
+    put("label", take_label())
+    put("sent_size", get("inputTokensPerRequest"))
+    put("tab", "Scenarios" if len(workloads) > 1 and not is_fix else "Overview")
     put("focus", first.scenario if is_part else None)
     sent = [measured_row(workload, book) for workload in workloads] if len(workloads) > 1 else []
     # The user's own rows stay. Those sent before go, unless they were edited since.

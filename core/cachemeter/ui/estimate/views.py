@@ -3,7 +3,8 @@
 import streamlit as st
 
 from cachemeter.common.formatting import percent
-from cachemeter.estimates.estimate import Estimate
+from cachemeter.estimates.before_fix import BeforeFix, fix_verdict
+from cachemeter.estimates.estimate import Estimate, run_estimate
 from cachemeter.estimates.options import cache_options
 from cachemeter.estimates.ranking import compare_models
 from cachemeter.estimates.scenarios import Scenario
@@ -12,7 +13,7 @@ from cachemeter.ui.charts import show_chart
 from cachemeter.ui.display import answer, captions, figures, plain
 from cachemeter.ui.estimate import state
 from cachemeter.ui.estimate.widgets import lead, remarks, show_table
-from cachemeter.ui.prices import model_label, price_book
+from cachemeter.ui.prices import MODEL_SEARCH, model_label, price_book
 
 _FIRST_COMPARISON = (
     "anthropic/claude-sonnet-5",
@@ -23,14 +24,34 @@ _FIRST_COMPARISON = (
 
 
 def headline(estimate: Estimate) -> None:
-    answer(estimate.verdict)
-    derived = {"Derived hit rate": percent(estimate.candidate.hit_rate)}
-    figures(tables.headline_figures(estimate) | (derived if estimate.request.traffic else {}))
+    if fix := _beside_before_fix(estimate):
+        answer(fix_verdict(fix))
+        shown = tables.headline_figures(fix)
+        before, after = shown.pop("Baseline a month"), shown.pop("Bill a month")
+        figures({"Before, a month": before, "After, a month": after} | shown)
+    else:
+        answer(estimate.verdict)
+        derived = {"Derived hit rate": percent(estimate.candidate.hit_rate)}
+        figures(tables.headline_figures(estimate) | (derived if estimate.request.traffic else {}))
     if estimate.warnings:
         st.info("  \n".join(map(plain, estimate.warnings)), icon=":material/info:")
 
 
+def input_bill_of_fix() -> None:
+    """A prompt does not tell the size of its replies, but a fix's saving does not depend on it."""
+    if state.get("before_fix") and state.blank_sizes() == ["outputTokensPerRequest"]:
+        inputs_only = run_estimate(state.request(outputTokensPerRequest="0"), price_book())
+        if fix := _beside_before_fix(inputs_only):
+            answer(fix_verdict(fix, "bill for input"))
+
+
+def _beside_before_fix(estimate: Estimate) -> Estimate | None:
+    before: BeforeFix | None = state.get("before_fix")
+    return before.beside(estimate) if before else None
+
+
 def overview(estimate: Estimate) -> None:
+    estimate = _beside_before_fix(estimate) or estimate
     st.markdown(plain(estimate.break_even_verdict))
     if chart := bill_charts.hit_rate_chart(Scenario.of(estimate)):
         show_chart(chart)
@@ -73,6 +94,7 @@ def models(estimate: Estimate) -> None:
         list(dict.fromkeys([*known, *state.get("models")])),
         format_func=model_label,
         placeholder="Search the catalogue",
+        filter_mode=MODEL_SEARCH,
         select_all=30,
         max_selections=200,
         wrap=True,

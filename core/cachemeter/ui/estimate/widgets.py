@@ -16,15 +16,13 @@ from cachemeter.ui.tables import text_table
 
 
 @contextmanager
-def errors_labelled(*, stop: bool = True) -> Iterator[None]:
+def errors_labelled() -> Iterator[None]:
     """Show bad input with each field called by its label, and offer any that are hidden."""
     try:
         yield
     except InputError as error:
         with errors_shown(stop=False):
             raise InputError(labelled(str(error))) from None
-        if not stop:
-            return
         if isinstance(error, UnpricedError) and not str(error).startswith("Scenario"):
             with st.container(horizontal=True):
                 for name in state.closed_sections_named_in(str(error)):

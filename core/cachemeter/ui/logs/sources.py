@@ -11,7 +11,7 @@ from cachemeter.logs.loading.conventions import AmbiguousError
 from cachemeter.logs.loading.engine import MappingNeededError
 from cachemeter.logs.loading.files import is_log_name
 from cachemeter.logs.loading.options import LoadOptions
-from cachemeter.ui.display import errors_shown, plain
+from cachemeter.ui.display import DEMO, errors_shown, label_answers, plain, refuse
 from cachemeter.ui.logs import session
 from cachemeter.ui.logs.load_report import export_buttons, show_load_report
 from cachemeter.ui.logs.mapping import map_columns, mapping_in
@@ -28,7 +28,8 @@ def choose_logs() -> Logs | None:
             if choice:
                 with errors_shown(stop=False):
                     logs = session.logs_for(choice)
-        if logs and choice:
+        label_answers(DEMO if choice and choice.kind == "demo" else None)
+        if logs and choice and not failure:
             _summary_line(logs, choice)
         elif not isinstance(failure, AmbiguousError | MappingNeededError):
             st.write(
@@ -37,7 +38,8 @@ def choose_logs() -> Logs | None:
             )
             _pickers(choice)
         if failure and (proposed := session.proposal()):
-            _settle(failure, proposed)
+            _settle(failure, proposed, _source(logs, choice) if logs and choice else None)
+            st.stop()
     return logs
 
 
@@ -89,17 +91,22 @@ def _take_files(files: Files) -> None:
         _pick(Choice("uploads", files))
 
 
+def _source(logs: Logs, choice: Choice) -> str:
+    if choice.kind == "demo":
+        return "Synthetic demo log"
+    files = [PurePath(file.file).name for file in logs.store.report.files]
+    return files[0] if len(files) == 1 else counted(len(files), "file")
+
+
 def _summary_line(logs: Logs, choice: Choice) -> None:
     report = logs.store.report
-    files = [PurePath(file.file).name for file in report.files]
-    source = files[0] if len(files) == 1 else counted(len(files), "file")
     problems = {
         "rejected": report.rejected_rows,
         "unpriced": report.unpriced_rows,
         "skipped file" + "s" * (len(report.skipped_files) > 1): len(report.skipped_files),
     }
     parts = [
-        plain("Synthetic demo log" if choice.kind == "demo" else source),
+        plain(_source(logs, choice)),
         counted(report.kept_rows, "row"),
         *(f":orange[{number:,} {what}]" for what, number in problems.items() if number),
     ]
@@ -107,7 +114,7 @@ def _summary_line(logs: Logs, choice: Choice) -> None:
         st.caption(" · ".join(parts), width="content")
         shown = st.session_state.get("log_report_open", False)
         st.button(
-            "Load report",
+            "What was read",
             icon=f":material/expand_{'less' if shown else 'more'}:",
             icon_position="right",
             type="tertiary",
@@ -127,7 +134,7 @@ def _summary_line(logs: Logs, choice: Choice) -> None:
             show_load_report(logs.store, choice)
 
 
-def _settle(failure: InputError, choice: Choice) -> None:
+def _settle(failure: InputError, choice: Choice, still_open: str | None) -> None:
     """Ask what would let the files load, or say why they cannot."""
     if isinstance(failure, AmbiguousError):
         with st.container(border=True):
@@ -141,6 +148,8 @@ def _settle(failure: InputError, choice: Choice) -> None:
         with st.container(border=True):
             st.write(plain(f"{failure.problem} Say which column holds what."))
             map_columns(failure.tables, choice, can_cancel=True)
+    elif still_open:
+        refuse(str(failure), f"Back to “{still_open}”", session.withdraw)
     else:
         session.withdraw()
         with errors_shown(stop=False):

@@ -13,8 +13,8 @@ from cachemeter.prompts.analysis import MAX_BYTES, run_analysis
 from cachemeter.prompts.request import MAX_SAMPLES, AnalyzeRequest
 from cachemeter.prompts.result import Analysis
 from cachemeter.prompts.tokens import without_surrogates
-from cachemeter.ui.display import errors_shown
-from cachemeter.ui.handoff import take_requests
+from cachemeter.ui.display import EXAMPLE, label_answers, refuse
+from cachemeter.ui.handoff import take_label, take_requests
 from cachemeter.ui.prices import own_rate_inputs, pick_model, price_book
 from cachemeter.ui.uploads import Files, take_uploads
 
@@ -32,10 +32,11 @@ def prepare() -> None:
     """Takes what another page sent, or else opens on an example."""
     requests, model = take_requests()
     if requests:
-        _load(requests, "Sent from another page.")
+        _load(requests, "Sent from another page.", take_label())
         _state["prompt_model"] = model if model and price_book().find(model) else None
     elif "prompt_texts" not in _state:
         _load_example(next(iter(_EXAMPLES)))
+    label_answers(_state.get("prompt_label"))
 
 
 def texts() -> list[str]:
@@ -46,9 +47,8 @@ def texts() -> list[str]:
             with column:
                 _text_box(index, given)
     _toolbar(len(given))
-    with errors_shown(stop=False):
-        if refusal := _state.pop("prompt_refusal", None):
-            raise InputError(refusal)
+    if refusal := _state.pop("prompt_refusal", None):
+        refuse(refusal, "Back to the text above")
     return [text for text in given if text.strip()]
 
 
@@ -150,18 +150,18 @@ def _typed(label: str, key: str, placeholder: str) -> str | None:
 def _edit(index: int) -> None:
     if index < len(_state["prompt_texts"]):
         _state["prompt_texts"][index] = _state[f"prompt_text_{index}"]
-    _state["prompt_origin"] = None
+    _state.update(prompt_origin=None, prompt_label=None)
 
 
-def _load(given: Sequence[str], origin: str | None = None) -> None:
+def _load(given: Sequence[str], origin: str | None = None, label: str | None = None) -> None:
     _state.update(prompt_texts=list(given), prompt_origin=origin, prompt_provider_tokens="")
-    _state.update({CONSTANTS: [], PER_REQUEST: []})
+    _state.update({CONSTANTS: [], PER_REQUEST: [], "prompt_label": label})
 
 
 def _load_example(name: str) -> None:
     paths = [DATA_DIR / "prompts" / file for file in _EXAMPLES[name]]
     origin = "This is an example. Paste your own over it."
-    _load([path.read_text(encoding="utf-8") for path in paths], origin)
+    _load([path.read_text(encoding="utf-8") for path in paths], origin, EXAMPLE)
 
 
 def _load_uploads(uploads: Files) -> None:

@@ -7,11 +7,11 @@ from pathlib import PurePath
 
 import streamlit as st
 
-from cachemeter.common.errors import fields_named
+from cachemeter.common.errors import fields_named, respelt
 from cachemeter.common.formatting import counted
 from cachemeter.common.validation import snake_case
 from cachemeter.replays.options import ReplayOptions
-from cachemeter.ui.display import errors_shown, plain
+from cachemeter.ui.display import DEMO, errors_shown, label_answers, plain, refuse
 from cachemeter.ui.logs import session as logs_session
 from cachemeter.ui.prices import pick_model
 from cachemeter.ui.replay import session
@@ -35,9 +35,9 @@ _BETWEEN_VALUES = re.compile(r";|(?<!\d),|,(?!\d{3}(?!\d))")
 
 
 @contextmanager
-def errors_labelled(*, stop: bool = True) -> Iterator[None]:
+def errors_labelled() -> Iterator[None]:
     """Show bad input with each field called by its label."""
-    with errors_shown(stop=stop), fields_named(_label):
+    with errors_shown(), fields_named(_label):
         yield
 
 
@@ -49,15 +49,23 @@ def choose_log() -> None:
         help="A trace of block ids in Mooncake's format, a log with prompts, messages or request "
         "bodies, or a usage log with conversation ids. Nothing is kept after you leave.",
     )
-    with st.container(), errors_labelled(stop=False):
+    with st.container():
         session.take_proposal()
     choice, on_logs_page = session.choice(), logs_session.current_choice()
+    label_answers(DEMO if choice.is_demo else None)
     with st.container(gap="xsmall"):
-        st.caption(plain(_described(choice)))
+        if not session.refusal():
+            st.caption(plain(f"Showing {_described(choice)}."))
         if on_logs_page and on_logs_page != choice.logs:
             _switch("Use the logs from the Logs page", Choice("logs", logs=on_logs_page))
         if choice.kind != "demo":
             _switch("Back to the synthetic demo", Choice())
+
+
+def stop_if_refused() -> None:
+    if message := session.refusal():
+        way_back = f"Back to {_described(session.choice()).partition(': ')[0]}"
+        refuse(respelt(message, _label), way_back, session.forget_refusal)
 
 
 def typed_options() -> dict[str, object]:
@@ -130,8 +138,8 @@ def _switch(label: str, choice: Choice) -> None:
 
 def _described(choice: Choice) -> str:
     if choice.kind == "demo":
-        return "Showing a synthetic demo: three applications, of which two spoil their cache."
+        return "the synthetic demo: three applications, of which two spoil their cache"
     if choice.kind == "logs":
-        return "Showing the logs from the Logs page."
+        return "the logs from the Logs page"
     names = [PurePath(name).name for name, _ in choice.uploads]
-    return f"Showing {names[0] if len(names) == 1 else counted(len(names), 'file')}."
+    return names[0] if len(names) == 1 else counted(len(names), "file")

@@ -34,6 +34,10 @@ class Choice:
     logs: logs_session.Choice | None = None
     """What was open on the Logs page."""
 
+    @property
+    def is_demo(self) -> bool:
+        return (self.logs or self).kind == "demo"
+
 
 @dataclass
 class _Held:
@@ -60,6 +64,17 @@ def choice() -> Choice:
 def propose(proposed: Choice) -> None:
     """The open log stays until this one has been read."""
     st.session_state["replay_proposal"] = proposed
+    forget_refusal()
+
+
+def refusal() -> str | None:
+    """Why the log that was last chosen cannot be replayed."""
+    message: str | None = st.session_state.get("replay_refusal")
+    return message
+
+
+def forget_refusal() -> None:
+    st.session_state.pop("replay_refusal", None)
 
 
 def take_proposal() -> None:
@@ -69,10 +84,11 @@ def take_proposal() -> None:
     # A rerun in the middle of a read must find the proposal again, so only an outcome clears it.
     try:
         _log_for(proposed)
-    except InputError:
-        del state["replay_proposal"]
-        raise
-    state["replay_choice"] = state.pop("replay_proposal")
+    except InputError as error:
+        state["replay_refusal"] = str(error)
+    else:
+        state["replay_choice"] = proposed
+    del state["replay_proposal"]
 
 
 def current_replay(options: ReplayOptions) -> Replay:
