@@ -206,3 +206,28 @@ def test_a_summary_skips_details_only_where_they_cannot_matter(tmp_path, cli, fl
 def test_many_files_each_keep_their_name(tmp_path):
     paths = [saved(tmp_path, json_lines(gateway_row(n)), f"{n}.jsonl") for n in range(10)]
     assert values(load_logs(paths).store, "file, user_id") == [(str(p), "emp-1") for p in paths]
+
+
+@pytest.mark.parametrize("layout", ["lines", "array", "page", "many files"])
+def test_a_bare_null_is_rejected_like_any_other_value_that_is_no_object(tmp_path, layout):
+    usage = {"model": "gpt-4o", "input_tokens": 10, "output_tokens": 1}
+    rows = [gateway_row(1), None, gateway_row(2)] if layout == "page" else [usage, None, usage]
+    text = {"array": json.dumps(rows), "page": json.dumps({"total": 3, "requests": rows})}
+    saved(tmp_path, text.get(layout) or json_lines(*rows), "log.json")
+    others = 60 * (layout == "many files")
+    for number in range(others):
+        saved(tmp_path, json_lines(usage | {"input_tokens": 20 + number}), f"{number}.json")
+    store = load_logs(tmp_path).store
+    assert fates(store) == (2 + others, 0, 1, 0)
+    assert [each.reason for each in store.report.rejections] == ["It is not a JSON object."]
+
+
+def test_a_bare_null_in_a_transcript_is_rejected_too(tmp_path):
+    message = {
+        "id": "m",
+        "model": "claude-sonnet-4-5",
+        "usage": {"input_tokens": 5, "output_tokens": 1},
+    }
+    turn = {"type": "assistant", "sessionId": "s", "uuid": "u", "message": message}
+    store = load(tmp_path, json_lines(turn, None, {"type": "user", "sessionId": "s"}))
+    assert fates(store) == (1, 0, 1, 1)

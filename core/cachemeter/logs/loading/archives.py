@@ -9,7 +9,7 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import IO
 
-from cachemeter.common.errors import InputError, InputTooLargeError, quoted
+from cachemeter.common.errors import InputError, InputTooLargeError, quoted_path
 from cachemeter.common.files import MIB
 
 # Logs compress 5 to 30 times. A file built to fill the disk compresses about 1,000 times.
@@ -33,7 +33,7 @@ class Allowance:
         self._members += members
         if self._bytes > self._limit or self._members > MAX_MEMBERS:
             raise InputTooLargeError(
-                f"{quoted(self._name, 200)} unpacks to more than its limit of "
+                f"{quoted_path(self._name)} unpacks to more than its limit of "
                 f"{self._limit / MIB:,.0f} MiB or {MAX_MEMBERS:,} files. "
                 "If you trust it, unpack it yourself and load the result."
             )
@@ -55,7 +55,7 @@ def open_zip(packed: Path, name: str, allowance: Allowance) -> Iterator[zipfile.
         members = archive.infolist()
         allowance.spend(sum(member.file_size for member in members), len(members))
         if any(member.flag_bits & 1 for member in members):
-            raise InputError(f"{quoted(name, 200)} has a password. Unpack it first.")
+            raise InputError(f"{quoted_path(name)} has a password. Unpack it first.")
         yield archive
 
 
@@ -70,4 +70,4 @@ def _damage_named(name: str) -> Iterator[None]:
     try:
         yield
     except (*_DAMAGE, EOFError):
-        raise InputError(f"{quoted(name, 200)} is a damaged archive.") from None
+        raise InputError(f"{quoted_path(name)} is a damaged archive.") from None

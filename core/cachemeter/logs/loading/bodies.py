@@ -5,7 +5,7 @@ from typing import Any
 
 import duckdb
 
-from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.errors import InputError, quoted_path
 from cachemeter.logs.formats.base import TEXT, Record, Shape
 from cachemeter.logs.loading.cells import Conversion
 from cachemeter.logs.loading.encodings import as_utf8
@@ -39,7 +39,7 @@ def request_body(store: LogStore, row_id: int) -> str | None:
     try:
         texts = _body_texts(store, origin, row_id, found[0]["request_id"])
     except (OSError, duckdb.Error):
-        raise InputError(f"{quoted(origin.file.name, 200)} can no longer be read.") from None
+        raise InputError(f"{quoted_path(origin.file.name)} can no longer be read.") from None
     return next(filter(None, map(_as_request, texts)), None)
 
 

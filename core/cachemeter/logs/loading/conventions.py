@@ -1,6 +1,6 @@
 """Each file's decimal mark and date order: settled by its own cells, or else asked."""
 
-from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.errors import InputError, quoted, quoted_path
 from cachemeter.logs.formats.base import COUNT, NUMBER, TIME
 from cachemeter.logs.loading.cells import Conversion
 from cachemeter.logs.loading.options import LoadOptions
@@ -86,7 +86,7 @@ def _decimal_commas(
     for file_id, for_comma, for_dot, dotted_counts, doubtful in evidence:
         if for_comma == for_dot == 0 and doubtful and not (expect_dots and "." in doubtful[1]):
             raise AmbiguousNumbersError(
-                f"{quoted(names[file_id], 200)}, line {doubtful[0]}: the mark in "
+                f"{quoted_path(names[file_id])}, line {doubtful[0]}: the mark in "
                 f"{quoted(doubtful[1])} could be a decimal mark or separate thousands. "
                 "Set `decimal_mark` to dot or comma."
             )
@@ -124,7 +124,7 @@ def _days_first(
     for file_id, lead, doubtful in evidence:
         if doubtful and not lead and len(shown) != 1:
             raise AmbiguousDatesError(
-                f"{quoted(names[file_id], 200)}, line {doubtful[0]}: {quoted(doubtful[1])} could "
+                f"{quoted_path(names[file_id])}, line {doubtful[0]}: {quoted(doubtful[1])} could "
                 "have the day or the month first. Set `date_order` to day-first or month-first."
             )
     return [file_id for file_id, lead, _ in evidence if (lead > 0 if lead else True in shown)]

@@ -8,7 +8,7 @@ from typing import Any
 
 import duckdb
 
-from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.errors import InputError, quoted_path
 from cachemeter.common.files import MIB
 from cachemeter.logs.formats import known_formats
 from cachemeter.logs.formats.base import Format, Record
@@ -76,7 +76,7 @@ class Detector:
                 return Detected(JsonReader(by_line, known[1]), known[0])
             sample.append(record)
         if not sample:
-            raise InputError(json_fault(file) or f"{quoted(file.name, 200)} holds no records.")
+            raise InputError(json_fault(file) or f"{quoted_path(file.name)} holds no records.")
         envelope = None
         if not match_columns(flattened(sample[0]), self._options.columns):
             envelope = next((key for key in sample[0] if records_under(sample[0], key)), None)
@@ -109,7 +109,7 @@ class Detector:
             if known := format_of(first):
                 return Detected(reader, known)
         if not tables:
-            raise InputError(f"{quoted(file.name, 200)} is not a log: it has no header row.")
+            raise InputError(f"{quoted_path(file.name)} is not a log: it has no header row.")
         reader, first = max(tables, key=lambda table: len(self._match(table[1])))
         return self._table(file, reader, {(name,): value for name, value in first.items()})
 
@@ -122,7 +122,7 @@ class Detector:
             cells = tuple(_parquet_cells("record", list(fields)))
             rows = self._runner.rows(f"SELECT to_json(r) FROM {source} AS r LIMIT {SAMPLE_RECORDS}")
         except duckdb.Error:
-            raise InputError(f"{quoted(file.name, 200)} is a damaged Parquet file.") from None
+            raise InputError(f"{quoted_path(file.name)} is a damaged Parquet file.") from None
         records = [json.loads(row) for (row,) in rows] or [{}]
         if known := next(filter(None, map(format_of, records)), None):
             return Detected(ParquetReader(cells), known)

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from uuid import uuid4
 
-from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.errors import InputError, quoted_path
 from cachemeter.common.files import MIB, encoding_of
 
 _HEAD_BYTES = 4096
@@ -39,10 +39,10 @@ def _other_encoding(path: Path, name: str, whole: bool) -> str | None:
                 chunk = file.read(MIB) if whole else b""
         except UnicodeError:
             try:
-                return encoding_of(chunk, quoted(name, 200))
+                return encoding_of(chunk, quoted_path(name))
             except InputError:
                 raise InputError(
-                    f"{quoted(name, 200)} is not JSON, CSV, Parquet, xlsx, gzip or zip."
+                    f"{quoted_path(name)} is not JSON, CSV, Parquet, xlsx, gzip or zip."
                 ) from None
     # A file that is cut off within a character is still UTF-8.
     return "utf-8" if whole and decoder.getstate()[0] else None

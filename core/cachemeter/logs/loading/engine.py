@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.errors import InputError, quoted, quoted_path
 from cachemeter.logs.formats.base import Format, plain_name
 from cachemeter.logs.formats.table import unused_measures
 from cachemeter.logs.loading import accounting, overlaps, publishing, tally
@@ -66,7 +66,7 @@ def fill(
     if report.rows_read == report.rejected_rows > 0:
         first = report.rejections[0]
         raise InputError(
-            f"No row could be read. {quoted(first.file, 200)}, line {first.line}: {first.reason}"
+            f"No row could be read. {quoted_path(first.file)}, line {first.line}: {first.reason}"
         )
     stale = overlaps.earlier_copies(runner, given, options.overlap, report)
     report.duplicate_rows = accounting.drop_duplicates(runner, stale)
@@ -135,7 +135,7 @@ def _recognise(
             origin = Origin(file, detected.reader, detected.format)
             batches[detected.reader, detected.format].append(origin)
         else:
-            reason = f"{quoted(file.name, 200)} has no column that is known as tokens or cost."
+            reason = f"{quoted_path(file.name)} has no column that is known as tokens or cost."
             report.skipped_files.append(SkippedFile(file.name, reason))
     _check_mapped_columns_exist(options, report.tables)
     if unused := dict.fromkeys(

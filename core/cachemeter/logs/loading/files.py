@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 from typing import IO
 from uuid import uuid4
 
-from cachemeter.common.errors import InputError, InputTooLargeError, quoted
+from cachemeter.common.errors import InputError, InputTooLargeError, quoted, quoted_path
 from cachemeter.common.files import StrPath
 from cachemeter.logs.loading import archives
 from cachemeter.logs.loading.encodings import as_utf8
@@ -92,7 +92,7 @@ class _Finder:
         matches = [text] if os.path.exists(text) else sorted(glob.glob(text, recursive=True))  # noqa: PTH110, PTH207
         # A pattern also matches a link that leads nowhere.
         if not any(map(os.path.exists, matches)):
-            raise InputError(f"There is no file or folder at {quoted(source, 200)}.")
+            raise InputError(f"There is no file or folder at {quoted_path(source)}.")
         for path in map(Path, matches):
             if path.is_dir():
                 yield from ((str(inside), inside) for inside in _logs_under(path))
@@ -112,18 +112,18 @@ class _Finder:
             del self.found.files[found_before:]
             self.found.skipped.append(SkippedFile(name, str(error)))
         except PermissionError:
-            reason = f"Cannot read {quoted(name, 200)}: permission denied."
+            reason = f"Cannot read {quoted_path(name)}: permission denied."
             self.found.skipped.append(SkippedFile(name, reason))
 
     def _add(self, name: str, path: Path, allowance: archives.Allowance, depth: int) -> None:
         if depth > _MAX_NESTING:
-            raise InputError(f"{quoted(name, 200)} is inside too many archives.")
+            raise InputError(f"{quoted_path(name)} is inside too many archives.")
         with path.open("rb", buffering=0) as file:
             magic = file.read(4)
         if magic.startswith(b"\x1f\x8b"):
             unpacked = self._new_path()
             if not archives.gunzip(path, unpacked, name, allowance):
-                self.found.notes.append(f"{quoted(name, 200)} is cut off, so its end is missing.")
+                self.found.notes.append(f"{quoted_path(name)} is cut off, so its end is missing.")
             self.add(name, unpacked, allowance, depth + 1)
         elif magic in (b"PK\x03\x04", b"PK\x05\x06"):
             for member, unpacked in self._members(name, path, allowance):
@@ -153,7 +153,7 @@ class _Finder:
                     with archive.open(member) as packed:
                         members.append((f"{name}/{member.filename}", self._saved(packed)))
         if not members:
-            raise InputError(f"{quoted(name, 200)} holds no log files.")
+            raise InputError(f"{quoted_path(name)} holds no log files.")
         return members
 
     def _saved(self, stream: IO[bytes]) -> Path:
@@ -185,7 +185,7 @@ def _logs_under(folder: Path) -> list[Path]:
         if is_log_name(path) and path.is_file()
     ]
     if not paths:
-        raise InputError(f"The folder {quoted(folder, 200)} holds no log files.")
+        raise InputError(f"The folder {quoted_path(folder)} holds no log files.")
     return sorted(paths, key=str)
 
 

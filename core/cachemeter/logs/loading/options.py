@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator
 
-from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.errors import InputError, quoted, quoted_path
 from cachemeter.common.files import MIB, StrPath, read_text
 from cachemeter.common.validation import Checked
 
@@ -63,7 +63,7 @@ def parse_mapping(text: str, file_name: str) -> LoadOptions:
         return LoadOptions.check(tomllib.loads(text))
     except (ValueError, RecursionError) as error:
         reason = str(error).replace("`", "").rstrip(".")
-        raise InputError(f"{quoted(file_name, 200)} is not a mapping file: {reason}.") from None
+        raise InputError(f"{quoted_path(file_name)} is not a mapping file: {reason}.") from None
 
 
 def _toml(value: object) -> str:

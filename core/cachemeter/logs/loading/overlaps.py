@@ -10,7 +10,7 @@ from datetime import date
 from itertools import permutations
 from typing import NamedTuple
 
-from cachemeter.common.errors import quoted
+from cachemeter.common.errors import quoted, quoted_path
 from cachemeter.common.formatting import count
 from cachemeter.logs.loading.conventions import AmbiguousError
 from cachemeter.logs.loading.report import LoadReport
@@ -103,7 +103,7 @@ class _Part(NamedTuple):
 
     def __str__(self) -> str:
         size = f"{count(self.tokens)} tokens" if self.tokens else f"a cost of {self.size[1]:,.2f}"
-        return f"{quoted(self.file, 200)} ({size})"
+        return f"{quoted_path(self.file)} ({size})"
 
 
 def earlier_copies(
@@ -127,7 +127,7 @@ def earlier_copies(
     """)
     for early, late, day, agree, _ in pairs:
         if not (overlap or agree):
-            names = " and ".join(quoted(report.files[i].file, 200) for i in (early, late))
+            names = " and ".join(quoted_path(report.files[i].file) for i in (early, late))
             raise AmbiguousOverlapError(f"{names} may hold the same traffic on {day}. {_ADVICE}")
     return [row_id for *_, rows in pairs for row_id in rows]
 
@@ -172,7 +172,7 @@ def _copies(runner: Runner, overlap: str | None, report: LoadReport) -> list[int
             if overlap or (fullest.record, other.record) in alike:
                 copies.append(other.number)
                 names = " and ".join(
-                    quoted(name, 200) for name in sorted((fullest.file, other.file))
+                    quoted_path(name) for name in sorted((fullest.file, other.file))
                 )
                 notes["same"] = (
                     f"{names} record the same traffic, so it counts once, from the fuller record "

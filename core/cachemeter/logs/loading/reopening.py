@@ -7,7 +7,7 @@ from typing import Any
 import duckdb
 from pydantic import TypeAdapter
 
-from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.errors import InputError, quoted, quoted_path
 from cachemeter.common.formatting import counted
 from cachemeter.logs.loading.files import Found, LogFile
 from cachemeter.logs.loading.publishing import show_as_requests
@@ -46,7 +46,7 @@ def saved_details(runner: Runner, file: LogFile) -> Saved | None:
     except (duckdb.Error, ValueError, KeyError, TypeError):
         return None
     raise InputError(
-        f"{quoted(file.name, 200)} is a version {quoted(version)} export. "
+        f"{quoted_path(file.name)} is a version {quoted(version)} export. "
         "Upgrade Cachemeter to open it."
     )
 

@@ -119,7 +119,7 @@ class LoadReport:
         """Sentences that a reader of any total should see."""
         skipped = [entry.reason for entry in self.skipped_files[:3]]
         if more := len(self.skipped_files[3:]):
-            skipped.append(f"The load report lists {counted(more, 'more skipped file')}.")
+            skipped.append(f"{counted(more, 'more file')} could not be read.")
         return [*self.overlap_notes, *skipped, *self.reading_notes, *self.pricing_notes]
 
     def to_dict(self) -> dict[str, Any]:

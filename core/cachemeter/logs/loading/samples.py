@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.errors import InputError, quoted_path
 from cachemeter.common.files import MIB
 from cachemeter.logs.loading.files import LogFile
 from cachemeter.logs.loading.readers import CsvReader, JsonReader, Reader
@@ -35,7 +35,7 @@ def unreadable(file: LogFile, reader: Reader) -> str:
     """Why DuckDB could not read a file."""
     is_document = isinstance(reader, JsonReader) and not reader.by_line
     return (is_document and json_fault(file)) or (
-        f"{quoted(file.name, 200)} is damaged, or has a line over {MAX_LINE_BYTES // MIB} MiB."
+        f"{quoted_path(file.name)} is damaged, or has a line over {MAX_LINE_BYTES // MIB} MiB."
     )
 
 
@@ -48,9 +48,9 @@ def json_fault(file: LogFile) -> str | None:
     except json.JSONDecodeError as error:
         if len(text) < MAX_LINE_BYTES:
             where = f"line {error.lineno}, column {error.colno}"
-            return f"{quoted(file.name, 200)} is not valid JSON at {where}."
+            return f"{quoted_path(file.name)} is not valid JSON at {where}."
     except (RecursionError, ValueError):
-        return f"{quoted(file.name, 200)} nests too deeply, or holds too long a number."
+        return f"{quoted_path(file.name)} nests too deeply, or holds too long a number."
     return None
 
 
@@ -64,7 +64,7 @@ def is_json(file: LogFile) -> bool:
     with file.path.open("rb") as source:
         head = (source.readline(MIB) + source.read(4096)).decode(errors="replace")
     if not head.strip():
-        raise InputError(f"{quoted(file.name, 200)} is empty.")
+        raise InputError(f"{quoted_path(file.name)} is empty.")
     # The first line of a log may have lost its start.
     starts = (head, head.lstrip().partition("\n")[2])
     return head.startswith("{") or any(map(_JSON_OBJECT.match, starts))

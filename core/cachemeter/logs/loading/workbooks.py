@@ -6,7 +6,7 @@ from uuid import uuid4
 import fastexcel
 import pyarrow.csv
 
-from cachemeter.common.errors import InputError, quoted
+from cachemeter.common.errors import InputError, quoted_path
 
 
 def sheets_as_csv(path: Path, name: str, folder: Path) -> list[tuple[str, Path]]:
@@ -20,9 +20,9 @@ def sheets_as_csv(path: Path, name: str, folder: Path) -> list[tuple[str, Path]]
                 options = pyarrow.csv.WriteOptions(include_header=False)
                 pyarrow.csv.write_csv(sheet.to_arrow(), sheets[title], options)
     except fastexcel.FastExcelError:
-        raise InputError(f"{quoted(name, 200)} is a damaged workbook.") from None
+        raise InputError(f"{quoted_path(name)} is a damaged workbook.") from None
     if not sheets:
-        raise InputError(f"{quoted(name, 200)} is empty.")
+        raise InputError(f"{quoted_path(name)} is empty.")
     return [
         (f"{name} ({title})" if len(sheets) > 1 else name, csv) for title, csv in sheets.items()
     ]

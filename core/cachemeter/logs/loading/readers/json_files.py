@@ -44,14 +44,18 @@ class JsonReader:
             "{top: 'json_record', file: 'INTEGER'}" if self.bundled else "{top: 'json_record'}"
         )
         source = f"""(
-            SELECT {file_id} AS file_id, top.* FROM read_json({literals(paths)},
+            SELECT if(top IS NULL, error('not an object'), {file_id}) AS file_id, top.*
+            FROM read_json({literals(paths)},
                 columns = {columns}, records = {self.bundled}, {self._settings(paths)},
                 format = '{"newline_delimited" if self.by_line else "auto"}')
         )"""
         if self.envelope:
             listed = identifier(self.envelope)
             source = f"""(
-                SELECT * EXCLUDE (record), record.* FROM (
+                SELECT * EXCLUDE (record)
+                    REPLACE (if(record IS NULL, error('not an object'), file_id) AS file_id),
+                    record.*
+                FROM (
                     SELECT * EXCLUDE ({listed}), unnest({listed}) AS record FROM {source}
                     WHERE {listed} IS NOT NULL OR error('not a page')
                 )
