@@ -26,15 +26,15 @@ def test_a_spike_names_its_days_its_owner_and_its_cause():
     )
     assert spike.detail == (
         "Most of the rise is in user bo (+$18.00). "
-        "Against the 2 days before, the main cause is volume: +$18.00."
+        "Against the same time in 3 other weeks, the main cause is volume: +$18.00."
     )
     assert logs.summary(**spike.filters).total_requests == 22
 
 
-def test_a_spike_on_the_first_day_is_compared_with_the_day_after():
+def test_a_spike_on_the_first_day_is_compared_with_later_days():
     [spike] = month(day(1, "ali", 20.0)).drivers(zone="Asia/Karachi").spikes
     assert (spike.change.before, spike.change.after) == (2, 22)
-    assert "Against the day after" in spike.detail
+    assert "Against 10 other weekdays" in spike.detail
 
 
 def test_working_days_among_quiet_ones_are_no_spike():
@@ -53,6 +53,17 @@ def test_movers_leave_out_a_group_that_is_all_the_traffic():
 def test_only_a_short_tag_is_named(value, named):
     [spike] = month(day(11, None, 50.0, metadata={"job": value})).drivers().spikes
     assert (value in spike.detail) is named
+
+
+def test_a_key_and_a_project_that_are_the_same_rows_are_named_once():
+    def owners(*extra):
+        [spike] = month(*extra).drivers().spikes
+        return [(mover.dimension.name, mover.change) for mover in spike.movers]
+
+    review = day(11, None, 50.0, key_id="review", project_id="review")
+    assert owners(review) == [("key", 50)]
+    sibling = day(11, None, 5.0, key_id="lint", project_id="review")
+    assert owners(review, sibling) == [("key", 50), ("project", 55)]
 
 
 def test_a_log_with_no_times_or_no_prices_has_no_drivers():

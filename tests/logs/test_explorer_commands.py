@@ -43,7 +43,7 @@ def test_filters_combine_and_blank_is_omitted(cli, log):
         ("overview", "3 requests cost $4.25, at a cache hit rate of 37.5%."),
         ("timeseries --metric cost --interval 1d", "$2.75"),
         ("breakdown --metric hit_rate --by user", "75%"),
-        ("breakdown --by region", "This log has no values for region."),
+        ("breakdown --by region", "This log does not record region."),
         ("requests --limit 2", "Rows 1 to 2 of 3."),
         ("latency --by all --min-observations 2", "800 ms"),
         ("latency", "too few"),
@@ -54,6 +54,15 @@ def test_each_view_as_text_and_as_json(cli, log, arguments, expected):
     assert expected in cli("logs", *arguments.split(), log).out
     assert cli("logs", *arguments.split(), log, "--json").json()
     assert cli("logs", *arguments.split(), log, "--status", "418").code == 0
+
+
+@pytest.mark.parametrize(
+    "arguments", ["workload", "requests --json --full", "report -o {}/report.html", "summary"]
+)
+def test_every_command_notes_the_unreadable_rows(cli, log, arguments):
+    log.write_text(TABLE + "2026-09-02T12:00:00Z,gpt-4o,bo,many,0,100,800,200,2.5\n")
+    result = cli("logs", *arguments.format(log.parent).split(), log)
+    assert (result.code, result.err.count("1 row could not be read")) == (0, 1)
 
 
 def test_a_table_is_written_with_text_kept_as_text(cli, log, tmp_path):

@@ -137,6 +137,7 @@ def requests(
         page = request_page(selection, limit, offset, order)
     if json and full and not output:
         print_json(page.to_dict(full=True))
+        print_load_notes(selection)
     else:
         deliver(selection, page, print_request if request_id else print_requests, json, output)
 
@@ -183,3 +184,4 @@ def workload(selection: "Selection", json: JsonFlag = True) -> None:
     from cachemeter.logs.queries.workload import workloads
 
     print_json(scenario_file(workloads(selection)))
+    print_load_notes(selection)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from cachemeter.cli.console import print_rows, print_table, say
+from cachemeter.cli.console import print_table, say
 from cachemeter.cli.logs.delivery import print_notes
 from cachemeter.common.formatting import counted, signed
 
@@ -31,12 +31,12 @@ def print_summary(summary: "Summary", _: "Selection") -> None:
 def print_overview(overview: "Overview", drivers: "Drivers", selection: "Selection") -> None:
     from cachemeter.logs.queries.movers import describe_movers
     from cachemeter.logs.queries.spend_change import CAUSES
+    from cachemeter.reports.logs.tables import figure_table
 
     say(f"Period: {selection.window.describe()}", "", overview.headline(), "")
     for spike in drivers.spikes:
         say(spike.title, spike.detail, "")
-    rows = [(f.label, f.value, f.change or "", f.detail) for f in overview.figures()]
-    print_rows(["Figure", "Value", "Change", ""], rows, left=4)
+    print_table(figure_table(overview), gap=False)
     if comparison := overview.comparison:
         say("", f"Changes are {comparison.describe()}.")
         for change in comparison.spend_change:

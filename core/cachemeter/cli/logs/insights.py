@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cachemeter.cli.console import JsonFlag, option, print_json, read_argument, say
-from cachemeter.cli.logs.delivery import OutputOption, deliver, note
+from cachemeter.cli.logs.delivery import OutputOption, deliver, note, print_load_notes
 from cachemeter.cli.logs.filter_options import among_paths, with_selection
 from cachemeter.cli.logs.insights_text import (
     print_missed,
@@ -67,6 +67,7 @@ def misses(
         if output:
             raise InputError("`why` gives no table for `output`. Use `json`.")
         print_why(selection, why, json)
+        print_load_notes(selection)
     elif conversation is not None:
         deliver(selection, timeline(selection, conversation), print_timeline, json, output)
     elif requests is not None:
@@ -154,3 +155,4 @@ def report(
         print_json(selection.echo() | {"report": output})
     else:
         say(f"Wrote {output}")
+    print_load_notes(selection)

@@ -39,16 +39,19 @@ class Mover:
 
 
 def find_movers(
-    selection: Selection, earlier: Window, later: Window, currency: str, by: Sequence[str] = OWNERS
+    selection: Selection,
+    earlier: Sequence[Window],
+    later: Window,
+    currency: str,
+    by: Sequence[str] = OWNERS,
 ) -> list[Mover]:
-    """Each holds half of the change or more. Their dimensions differ, so they overlap."""
+    """Each holds half of the change from the earlier periods' mean, or more, so they overlap."""
     dimensions = [each for each in find_dimensions(by, "by") if selection.profile.has(each.column)]
     if not dimensions:
         return []
-    extent = selection.profile.extent
-    is_earlier, parameters = earlier.condition(extent, "earlier")
-    is_later, bounds = later.condition(extent, "later")
-    parameters |= bounds | parameters_of(dimensions)
+    is_later, parameters = later.condition(selection.profile.extent, "later")
+    parameters |= parameters_of(dimensions)
+    selection = selection.during_any([*earlier, later])
     cost = selection.costs[currency]
     names = [f"group_{index}" for index in range(len(dimensions))]
     values = ", ".join(f"{d.sql} AS {name}" for d, name in zip(dimensions, names, strict=True))
@@ -58,15 +61,16 @@ def find_movers(
         WITH sums AS (
             SELECT list_position([{left_out}], 0) - 1 AS which,
                    coalesce({", ".join(names)}) AS value,
-                   coalesce(sum(if(is_later, NULL, amount)), 0) AS before,
-                   coalesce(sum(if(is_later, amount, NULL)), 0) - before AS change
+                   coalesce(sum(if(is_later, NULL, amount)), 0) / {len(earlier)} AS before,
+                   coalesce(sum(if(is_later, amount, NULL)), 0) - before AS change,
+                   [count(*), sum(row_id)] AS fingerprint
             FROM (
-                SELECT {values}, {is_later} AS is_later, {cost} AS amount FROM requests
-                WHERE {selection.matches} AND ({is_earlier} OR {is_later})
+                SELECT {values}, {is_later} AS is_later, {cost} AS amount, row_id
+                FROM requests WHERE {selection.where}
             )
             GROUP BY GROUPING SETS ({", ".join(names)})
         )
-        SELECT which, value, change,
+        SELECT which, value, change, fingerprint,
                change / nullif(sum(change) OVER (PARTITION BY which), 0) AS share,
                coalesce(before / nullif(sum(before) OVER (PARTITION BY which), 0), 0) AS usual_share
         FROM sums
@@ -77,12 +81,15 @@ def find_movers(
         """,
         parameters,
     )
-    movers: dict[Dimension, Mover] = {}
+    # A key and its project may be the very same rows, which are named once.
+    movers: dict[tuple[int, ...], Mover] = {}
     for row in rows:
         dimension = dimensions[row["which"]]
-        if dimension.column != "metadata" or len(row["value"]) <= LONGEST_SHOWN_TAG:
+        is_shown = dimension.column != "metadata" or len(row["value"]) <= LONGEST_SHOWN_TAG
+        if is_shown and all(mover.dimension != dimension for mover in movers.values()):
             member = dimension.member(row["value"], selection.profile)
-            movers.setdefault(dimension, Mover(dimension, member, row["change"], currency))
+            mover = Mover(dimension, member, row["change"], currency)
+            movers.setdefault(tuple(row["fingerprint"]), mover)
     return list(movers.values())[:_MOST_MOVERS]
 
 

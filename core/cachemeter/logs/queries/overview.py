@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
 from typing import Any, Literal
 
 from cachemeter.common.formatting import (
@@ -16,10 +18,10 @@ from cachemeter.common.formatting import (
 )
 from cachemeter.logs.queries.clock import DAY
 from cachemeter.logs.queries.comparison import Comparison, Period, compare
+from cachemeter.logs.queries.rhythm import paced_length
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.logs.queries.spend_change import CAUSES, SpendChange
 from cachemeter.logs.queries.totals import Totals, amounts
-from cachemeter.logs.queries.window import Window
 
 Better = Literal["up", "down"] | None
 
@@ -33,12 +35,15 @@ class Figure:
     change: str | None
     better: Better
     detail: str
+    part_value: str | None = None
+    """Where only the last part of the window is compared, the value that `change` is about."""
 
 
 @dataclass(frozen=True)
 class Overview:
     current: Period
-    covered: Window
+    paced_length: timedelta
+    """The time that the run rate spreads the spend over."""
     comparison: Comparison | None
     records_outcomes: bool
 
@@ -49,8 +54,8 @@ class Overview:
     @property
     def notes(self) -> list[str]:
         notes = self.totals.notes
-        if self.current.run_rate and self.covered.length < DAY * 0.95:
-            length = duration(self.covered.length.total_seconds())
+        if self.current.run_rate and self.paced_length < DAY * 0.95:
+            length = duration(self.paced_length.total_seconds())
             notes.append(f"The run rate rests on only {length} of traffic.")
         return notes
 
@@ -81,39 +86,34 @@ class Overview:
         tokens = f"{compact(totals.input_tokens)} in, {compact(totals.output_tokens)} out"
         reads = f"{compact(totals.cache_read_tokens)} tokens read"
         has_outcomes = self.records_outcomes and totals.success_rate is not None
+        days = f"{self.paced_length / DAY:,.1f}".removesuffix(".0")
+        pace = f"the pace of these {days} days" if self.paced_length > DAY * 1.05 else "this pace"
         return [
             *self._money("Spend", lambda period: period.totals.cost, _coverage(totals)),
-            Figure(
+            self._figure(
                 "Requests",
-                count(totals.total_requests),
-                self._change(lambda period: period.totals.total_requests, _relative),
-                None,
+                lambda period: period.totals.total_requests,
+                count,
                 f"{percent(totals.success_rate)} succeeded" if has_outcomes else "",
             ),
-            Figure(
-                "Tokens",
-                compact(totals.total_token_usage),
-                self._change(lambda period: period.totals.total_token_usage, _relative),
-                None,
-                tokens,
-            ),
-            Figure(
+            self._figure("Tokens", lambda period: period.totals.total_token_usage, compact, tokens),
+            self._figure(
                 "Cache hit rate",
-                percent(totals.cache_hit_rate),
-                self._change(lambda period: period.totals.cache_hit_rate, _points),
-                "up",
+                lambda period: period.totals.cache_hit_rate,
+                percent,
                 "No cache, or none reported" if totals.cache_read_tokens is None else reads,
-            ),
-            Figure(
-                "Net saving from the cache",
-                money(totals.net_saving_usd),
-                self._change(lambda p: p.totals.net_saving_usd, lambda a, b: signed(b - a)),
                 "up",
+                _points,
+            ),
+            self._figure(
+                "Net saving from the cache",
+                lambda period: period.totals.net_saving_usd,
+                money,
                 "Reads less write premiums, at catalogue rates",
+                "up",
+                lambda before, after: signed(after - before),
             ),
-            *self._money(
-                "Monthly run rate", lambda period: period.run_rate, "730 hours at this pace"
-            ),
+            *self._money("Monthly run rate", lambda p: p.run_rate, f"730 hours at {pace}"),
         ]
 
     def to_dict(self) -> dict[str, Any]:
@@ -130,23 +130,33 @@ class Overview:
 
         def figure(currency: str) -> Figure:
             name = label if len(amounts) == 1 else f"{label} in {currency}"
-            change = self._change(lambda period: pick(period).get(currency), _relative)
-            return Figure(name, money(amounts[currency], currency), change, "down", detail)
+            show = partial(money, currency=currency)
+            return self._figure(name, lambda p: pick(p).get(currency), show, detail, "down")
 
         return list(map(figure, amounts)) or [Figure(label, UNKNOWN, None, None, detail)]
 
-    def _change(
-        self, pick: Callable[[Period], float | None], write: Callable[[float, float], str | None]
-    ) -> str | None:
-        if self.comparison is None:
-            return None
-        before, after = pick(self.comparison.earlier), pick(self.comparison.later)
-        return None if before is None or after is None else write(before, after)
+    def _figure(
+        self,
+        label: str,
+        pick: Callable[[Period], float | None],
+        show: Callable[[float | None], str],
+        detail: str,
+        better: Better = None,
+        write: Callable[[float, float], str | None] | None = None,
+    ) -> Figure:
+        change = part_value = None
+        if comparison := self.comparison:
+            before, after = pick(comparison.earlier), pick(comparison.later)
+            if before is not None and after is not None:
+                change = (write or _relative)(before, after)
+                part_value = show(after) if comparison.part else None
+        return Figure(label, show(pick(self.current)), change, better, detail, part_value)
 
 
 def overview(selection: Selection) -> Overview:
     current, comparison = compare(selection)
-    return Overview(current, selection.covered, comparison, selection.profile.records_outcomes)
+    length = paced_length(selection.profile, selection.window)
+    return Overview(current, length, comparison, selection.profile.records_outcomes)
 
 
 def main_cause(change: SpendChange) -> str:

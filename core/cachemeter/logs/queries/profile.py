@@ -11,6 +11,22 @@ from cachemeter.logs.queries.clock import TICK
 from cachemeter.logs.store import LogStore
 
 _MOST_TAGS = 200
+_MOST_CYCLES = 14
+_IN_WORDS = {
+    "timestamp": "when requests were made",
+    "attempts": "each attempt at a provider",
+    "total_ms": "how long requests took",
+    "ttft_ms": "the time to the first token",
+    "conversation_id": "conversation ids",
+    "cache_read_tokens": "tokens read from the cache",
+    "cache_write_tokens": "tokens written to the cache",
+    "status": "whether requests succeeded or failed",
+    "streamed": "whether responses were streamed",
+    "metadata": "tags",
+    "key_id": "keys",
+    "project_id": "projects",
+    "user_id": "users",
+}
 
 
 @dataclass(frozen=True)
@@ -38,6 +54,7 @@ class Profile:
         self.store = store
         self._present: dict[str, bool] = {}
         self._named: dict[str, dict[str, Named]] = {}
+        self._shares: dict[tuple[datetime, timedelta, timedelta], float | None] = {}
         self._created: set[str] = set()
         self._creating = Lock()
 
@@ -98,6 +115,34 @@ class Profile:
             self._present[column] = bool(self.store.records(sql))
         return self._present[column]
 
+    def usual_share(self, start: datetime, length: timedelta, cycle: timedelta) -> float | None:
+        """The median share of a day's or a week's tokens that falls at this time within it.
+
+        None where the log has no whole cycle, or its rows are too coarse to say.
+        """
+        extent, key = self.extent, (start, length, cycle)
+        if extent is None or extent.longest_bucket >= cycle:
+            return None
+        if key not in self._shares:
+            cycles = min((extent.end - extent.oldest) // cycle, _MOST_CYCLES)
+            first, width = extent.end - cycles * cycle, cycle // TICK
+            [row] = self.store.records(
+                f"""
+                SELECT median(share) AS share FROM (
+                    SELECT sum(if(phase < {length // TICK}, weight, 0)) / sum(weight) AS share
+                    FROM (
+                        SELECT epoch_us(timestamp) - epoch_us(TIMESTAMP '{first}') AS since,
+                               (since + {(first - start) % cycle // TICK}) % {width} AS phase,
+                               greatest(total_tokens, 1)::DOUBLE AS weight
+                        FROM requests WHERE timestamp >= TIMESTAMP '{first}'
+                    )
+                    GROUP BY since // {width}
+                )
+                """
+            )
+            self._shares[key] = row["share"]
+        return self._shares[key]
+
     def create_once(self, table: str, create: Callable[[LogStore], object]) -> None:
         """For a table that is derived from the whole load, which visitors may share."""
         with self._creating:
@@ -110,8 +155,10 @@ class Profile:
 
     def lacks(self, *columns: str) -> list[str]:
         """A sentence that names the missing columns, if there are any."""
-        names = list(dict.fromkeys(self.missing(*columns)))
-        return [f"This log has no values for {' or '.join(names)}."] if names else []
+        missing = self.missing(*columns)
+        names = (f"{_IN_WORDS[name]} (`{name}`)" if name in _IN_WORDS else name for name in missing)
+        listed = " or ".join(dict.fromkeys(names))
+        return [f"This log does not record {listed}."] if listed else []
 
     def named(self, kind: str) -> dict[str, Named]:
         """Every key or project, by id, under its latest name."""

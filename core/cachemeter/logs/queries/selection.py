@@ -10,7 +10,7 @@ from cachemeter.common.errors import InputError, quoted
 from cachemeter.logs.queries.dimensions import DIMENSIONS, Dimension, Member, find_dimension
 from cachemeter.logs.queries.filters import OUTCOMES, Filters, Value
 from cachemeter.logs.queries.profile import Named, Profile
-from cachemeter.logs.queries.window import Window
+from cachemeter.logs.queries.window import Window, around
 from cachemeter.logs.sql import literal
 from cachemeter.logs.store import LogStore
 
@@ -122,6 +122,15 @@ class Selection:
 
     def during(self, window: Window) -> Self:
         return replace(self, window=window)
+
+    def during_any(self, windows: Sequence[Window]) -> Self:
+        conditions, parameters = [], dict(self.match_parameters)
+        for index, window in enumerate(windows):
+            condition, bounds = window.condition(self.profile.extent, f"any_{index}")
+            conditions.append(condition)
+            parameters |= bounds
+        matches = f"{self.matches} AND ({' OR '.join(conditions)})"
+        return replace(self, window=around(windows), matches=matches, match_parameters=parameters)
 
     def commonest(self, name: str, most: int) -> list[Member]:
         """The groups of a dimension that a filter can offer."""

@@ -85,13 +85,16 @@ class _Usage(NamedTuple):
     """For a cost that has no tokens behind it."""
 
 
-def split_change(earlier: Selection, later: Selection) -> list[SpendChange]:
-    """One split for each currency, over the requests that have a price."""
+def split_change(earlier: Selection, later: Selection, repeats: int = 1) -> list[SpendChange]:
+    """One split for each currency, over the requests that have a price.
+
+    Where `earlier` holds several `repeats` of a period, the change is from their mean.
+    """
     periods: defaultdict[str, tuple[dict[object, Sums], ...]] = defaultdict(lambda: ({}, {}))
     for index, selection in enumerate((earlier, later)):
         for sums in _sums_by_model(selection):
             periods[sums["currency"]][index][sums["model"], sums["is_byok"]] = sums
-    return [_split(name, *periods[name]) for name in later.currencies if name in periods]
+    return [_split(name, repeats, *periods[name]) for name in later.currencies if name in periods]
 
 
 def _sums_by_model(selection: Selection) -> list[Sums]:
@@ -111,7 +114,9 @@ def _sums_by_model(selection: Selection) -> list[Sums]:
     )
 
 
-def _split(currency: str, before: dict[object, Sums], after: dict[object, Sums]) -> SpendChange:
+def _split(
+    currency: str, repeats: int, before: dict[object, Sums], after: dict[object, Sums]
+) -> SpendChange:
     periods = (before, after)
     everything = [*before.values(), *after.values()]
     counted = all(sums["counted"] for sums in everything)
@@ -122,6 +127,7 @@ def _split(currency: str, before: dict[object, Sums], after: dict[object, Sums])
     # What a period lacks is taken from the other, so a new model is wholly a change of mix.
     volumes = [sum(map(units, period.values())) for period in periods]
     mixes = [{model: units(s) / volumes[i] for model, s in periods[i].items()} for i in (0, 1)]
+    volumes[0] /= repeats
     usages: list[dict[object, _Usage]] = [{}, {}]
     for model in before | after:
         pair = [before.get(model) or after[model], after.get(model) or before[model]]
@@ -135,6 +141,7 @@ def _split(currency: str, before: dict[object, Sums], after: dict[object, Sums])
         )
 
     first, last = (fsum(sums["cost"] for sums in period.values()) for period in periods)
+    first /= repeats
     effects = _shapley({state: spend(*state) for state in product((0, 1), repeat=len(CAUSES))})
     floor = _NOISE * max(abs(first), abs(last))
     parts = {c: e if abs(e) > floor else 0.0 for c, e in zip(CAUSES, effects, strict=True)}

@@ -1,5 +1,6 @@
 """The stretch of time that a view covers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 from typing import Any, Self
@@ -53,6 +54,12 @@ class Window:
     def length(self) -> timedelta:
         return self.end - self.start if self.start and self.end else timedelta()
 
+    @property
+    def walls(self) -> tuple[datetime, datetime]:
+        """Both ends on the zone's clock."""
+        assert self.start and self.end
+        return to_wall(self.start, self.zone), to_wall(self.end, self.zone)
+
     def between(self, start: datetime, end: datetime) -> Self:
         return replace(self, start=start, end=end, time_range="part")
 
@@ -62,11 +69,18 @@ class Window:
             return self
         if self.time_range != "custom":
             return self.between(self.start - self.length, self.start)
-        first, last = to_wall(self.start, self.zone), to_wall(self.end, self.zone)
+        first, last = self.walls
         return replace(self, start=to_utc(first - (last - first), self.zone), end=self.start)
 
-    def following(self) -> Self:
-        return replace(self, start=self.end, end=self.end and self.end + self.length)
+    def shifted(self, days: int) -> Self:
+        """The same hours on the zone's clock, so many days later."""
+        if not (self.start and self.end):
+            return self
+        if self.has_day_buckets and self.time_range != "custom":
+            return self.between(self.start + days * DAY, self.end + days * DAY)
+        start, end = (to_utc(wall + days * DAY, self.zone) for wall in self.walls)
+        moved = self.between(start, end)
+        return replace(moved, time_range="custom") if self.time_range == "custom" else moved
 
     def covered(self, extent: Extent | None) -> Self:
         """The part that the log covers. Beyond it traffic is unknown, which is not zero."""
@@ -129,3 +143,10 @@ class Window:
         start, end = (m and in_zone(m, self.zone).isoformat() for m in (self.start, self.end))
         window = {"start": start, "end": end, "zone": self.zone.key}
         return {"time_range": self.time_range, "window": window}
+
+
+def around(windows: Sequence[Window]) -> Window:
+    """With a day to spare at each end, for buckets that keep their own dates."""
+    ends = [moment for window in windows for moment in (window.start, window.end) if moment]
+    first = windows[0]
+    return first if first.time_range == "all" else first.between(min(ends) - DAY, max(ends) + DAY)

@@ -4,8 +4,8 @@ from typing import Any
 
 from cachemeter.common.errors import InputError
 from cachemeter.estimates.measured import MeasuredWorkload
-from cachemeter.logs.queries.comparison import months_in
 from cachemeter.logs.queries.metrics import METRICS, WRITE_MICROUSD, mean_rate, ratio
+from cachemeter.logs.queries.rhythm import months_in
 from cachemeter.logs.queries.selection import Selection
 from cachemeter.pricing.own_rates import rates_unless_listed
 
@@ -87,7 +87,7 @@ def _alike_rows(selection: Selection) -> str:
 
 
 def _workload(selection: Selection, row: dict[str, Any], scenario: str) -> MeasuredWorkload:
-    months, requests = months_in(selection.covered), row["dated_requests"]
+    months, requests = months_in(selection.profile, selection.window), row["dated_requests"]
     model = selection.store.book.find(row["model_id"]) if row["model_id"] else None
     lifetime = model.rules.long_lifetime_seconds if model and row["writes_long"] else None
     paid = {name: row[name] for name in _RATES if row[name] is not None}

@@ -21,9 +21,9 @@ from cachemeter.reports.logs.chart_parts import COLOURED_GROUPS
 from cachemeter.reports.logs.group_charts import spend_change_chart
 from cachemeter.reports.logs.miss_charts import trend_chart
 from cachemeter.reports.logs.miss_tables import cause_table, finding_text
-from cachemeter.reports.logs.tables import summary_table
+from cachemeter.reports.logs.tables import figure_table, summary_table
 from cachemeter.reports.logs.time_chart import series_chart
-from cachemeter.reports.table import Column, Table
+from cachemeter.reports.table import Table
 
 _MOST_FINDINGS = 10
 _MOST_MODELS = 15
@@ -48,11 +48,9 @@ def _blocks(selection: Selection) -> Iterator[Block]:
         return
     figures = result.figures()
     yield Figures({figure.label: figure.value for figure in figures})
-    details = [Column("Figure", [figure.label for figure in figures])]
     if result.comparison:
         yield f"Changes are {result.comparison.describe()}."
-        details.append(Column("Change", [figure.change for figure in figures]))
-    yield Table([*details, Column("Detail", [figure.detail for figure in figures])], blank="–")
+    yield figure_table(result)
     yield from _findings(selection)
     yield from _spend(selection, result)
     loaded = selection.store.report

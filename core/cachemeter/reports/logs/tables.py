@@ -9,6 +9,7 @@ from cachemeter.common.formatting import bare_amount, count, money, percent
 from cachemeter.logs.queries.clock import DAY
 from cachemeter.logs.queries.latency import MEASURES, PERCENTILES, Latency
 from cachemeter.logs.queries.metrics import show
+from cachemeter.logs.queries.overview import Overview
 from cachemeter.logs.queries.reliability import Reliability
 from cachemeter.logs.queries.series import Series
 from cachemeter.logs.queries.summary import Summary
@@ -38,6 +39,20 @@ _TOTALS: dict[str, tuple[str, Show]] = {
 def summary_lines(summary: Summary) -> list[tuple[str, str]]:
     figures = ((label, write(getattr(summary, field))) for field, (label, write) in _TOTALS.items())
     return [("Spend", amounts(summary.cost) if summary.rows else "nothing"), *figures]
+
+
+def figure_table(overview: Overview) -> Table:
+    """A change stands beside the value that it is about."""
+    figures, comparison = overview.figures(), overview.comparison
+    columns = [
+        Column("Figure", [figure.label for figure in figures]),
+        Column("Whole period", [figure.value for figure in figures]),
+    ]
+    if comparison and comparison.part:
+        columns.append(Column(comparison.part.capitalize(), [f.part_value for f in figures]))
+    if comparison:
+        columns.append(Column("Change", [figure.change for figure in figures]))
+    return Table([*columns, Column("Detail", [figure.detail for figure in figures])], blank="–")
 
 
 def summary_table(summary: Summary) -> Table:

@@ -50,7 +50,7 @@ def show_latency(selection: Selection) -> None:
 
 
 def show_reliability(selection: Selection) -> None:
-    if not (selection.profile.has("status") or needs(selection, "termination_reason")):
+    if not (selection.profile.records_outcomes or needs(selection, "status")):
         return
     found = remembered(reliability, selection)
     if not found.requests:

@@ -1,14 +1,17 @@
 """The Overview: what was spent, what changed and why, and what to fix first."""
 
+from typing import Literal
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from cachemeter.logs.queries.dimensions import DIMENSIONS
-from cachemeter.logs.queries.drivers import Spike, find_drivers
+from cachemeter.logs.queries.drivers import find_drivers
 from cachemeter.logs.queries.intervals import PERIODS
 from cachemeter.logs.queries.movers import describe_movers
 from cachemeter.logs.queries.overview import Figure, Overview, overview
 from cachemeter.logs.queries.selection import Selection
+from cachemeter.logs.queries.spikes import Spike
 from cachemeter.logs.queries.summary import summarise
 from cachemeter.logs.queries.workload import workloads
 from cachemeter.reports.logs.group_charts import spend_change_chart
@@ -44,7 +47,7 @@ def show(selection: Selection) -> None:
     drivers = remembered(find_drivers, selection)
     with spikes:
         for spike in drivers.spikes:
-            _spike(spike)
+            _spike(spike, can_narrow=spike.window.length < selection.window.length)
     for currency, place in movers.items():
         place.markdown(plain(describe_movers(drivers.movers[currency])))
     with findings:
@@ -82,9 +85,11 @@ def _report_button(selection: Selection) -> None:
     )
 
 
-def _spike(spike: Spike) -> None:
+def _spike(spike: Spike, can_narrow: bool) -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{plain(spike.title)}**  \n{plain(spike.detail)}", width="stretch")
+        if not can_narrow:
+            return
         st.button(
             "Look closer",
             key=f"logs_spike_{spike.change.currency}",
@@ -95,18 +100,27 @@ def _spike(spike: Spike) -> None:
 
 
 def _figure(figure: Figure, part: str | None) -> None:
-    is_flat = figure.better is None or not (figure.change or "").startswith(("+", "-"))
+    """A change sits under the total only if it is the total's own."""
+    has_moved = (figure.change or "").startswith(("+", "-"))
+    is_better = (figure.change or "").startswith("+") == (figure.better == "up")
+    colour: Literal["gray", "green", "red"] = "gray"
+    if has_moved and figure.better:
+        colour = "green" if is_better else "red"
     with st.container(border=True, width="content", height="stretch", gap=None):
         st.metric(
             plain(figure.label),
             plain(figure.value),
-            figure.change and figure.change.replace("$", r"\$"),
-            delta_color="off" if is_flat else "normal" if figure.better == "up" else "inverse",
-            delta_arrow="auto" if (figure.change or "").startswith(("+", "-")) else "off",
-            delta_description=part if figure.change else None,
+            None if part else figure.change and figure.change.replace("$", r"\$"),
+            delta_color=colour,
+            delta_arrow="auto" if has_moved else "off",
             width="content",
         )
         st.caption(plain(figure.detail), width=155)
+        if part and figure.part_value:
+            change = f" :{colour}-badge[{plain(figure.change)}]" if figure.change else ""
+            st.space("stretch")
+            label, value = part.capitalize(), plain(figure.part_value)
+            st.markdown(f":small[{label}]  \n:small[**{value}**]{change}", width=155)
 
 
 def _charts(selection: Selection, found: Overview) -> dict[str, DeltaGenerator]:

@@ -3,7 +3,6 @@
 import streamlit as st
 
 from cachemeter.logs.queries.selection import Selection
-from cachemeter.logs.table import COLUMNS
 from cachemeter.reports.table import Table
 from cachemeter.ui.downloads import table_downloads
 
@@ -12,10 +11,9 @@ MOST_TABLE_ROWS = 500
 
 def needs(selection: Selection, *columns: str) -> bool:
     """Whether the log has these columns. If not, say which it lacks."""
-    missing = selection.profile.missing(*dict.fromkeys(columns))
-    if missing:
-        names = " or ".join(f"`{name}`" for name in missing if name in COLUMNS)
-        st.info(f"This needs fields that the log lacks: it has no {names}.", icon=":material/info:")
+    missing = selection.profile.lacks(*columns)
+    for sentence in missing:
+        st.info(sentence, icon=":material/info:")
     return not missing
 
 
