@@ -23,7 +23,7 @@ def test_an_unknown_table_is_mapped_dated_priced_and_remembered(page, tmp_path):
     page.get_by_role("button", name="Day first").click()
     expect(page.get_by_text("2 unpriced").first).to_be_visible()
 
-    page.get_by_role("button", name="Load report").click()
+    page.get_by_role("button", name="What was read").click()
     choose(page, "Price it as", "openai/gpt-4o")
     page.get_by_role("button", name="Apply").click()
     # 2 million tokens at $2.50 and 100,000 at $10.

@@ -51,7 +51,7 @@ def test_markup_in_a_file_name_and_every_field_stays_text_on_every_tab(page):
         page, log_file("**b** $a_b$ :red[r] <img src=outside> www.outside.invalid.jsonl", MARKUP, 1)
     )
     expect(page.get_by_text("**b** $a_b$").first).to_be_visible()
-    page.get_by_role("button", name="Load report").click()
+    page.get_by_role("button", name="What was read").click()
     settle(page)
     names = page.get_by_role("tab").all_inner_texts()
     assert {"Overview", "Misses", "Reliability"} <= set(names)
