@@ -82,7 +82,7 @@ def _blocks(values: list[LiveValue], text: str) -> list[list[LiveValue]]:
     blocks: list[list[LiveValue]] = []
     end = 0
     for value in values:
-        if not blocks or value.start - end > _LONGEST_GAP or text.count("\n", end, value.start) > 2:
+        if not blocks or value.start - end > _LONGEST_GAP or text.count("\n", end, value.start) > 3:
             blocks.append([])
         blocks[-1].append(value)
         end = max(end, value.end)

@@ -10,7 +10,7 @@ from cachemeter.prompts.values.sections import Purpose, Sections
 from cachemeter.prompts.values.source import Source
 from cachemeter.prompts.values.vocabulary import is_illustrative, pooled, senses, senses_in
 
-_LIVE, _AFTER_A_LIVE_ONE = 0.8, -0.5  # scores to beat
+_LIVE, _AFTER_A_LIVE_ONE = 0.8, -2.1  # scores to beat
 _PLAINLY_LIVE = 3.5  # even where it is set out like a worked example
 _UNDER_A_TITLE = {Purpose.OWN: -2.0, Purpose.CONTEXT: 0.5, Purpose.CURRENT: 1.0}
 _SETTLED, _AFTER_SETTLED_WORDS = senses("fixed", "own", "literal"), -1.0
