@@ -50,13 +50,12 @@ def recognised(
     spoken = ["assistant", "tool", *["user"] * prompt.has_history]
     # A body resends its answered turns as they were, so even the ids and times in them stay put.
     settled = spoken if prompt.is_body else []
+    finders = dict.fromkeys(spoken, scanner.known_forms_in)
     found = [
         Value(start + value.start, start + value.end, value.kind, value.label)
         for segment, start in zip(prompt.segments, prompt.starts, strict=False)
         if start < prefix_end and segment.counted and segment.role not in settled
-        for value in (find_known_forms if segment.role in spoken else scanner.values_in)(
-            segment.text
-        )
+        for value in finders.get(segment.role, scanner.values_in)(segment.text)
     ]
     return [value for value in found if not accepted.touches(value.start, value.end)]
 

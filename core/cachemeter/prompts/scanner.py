@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 from cachemeter.prompts.text.spans import merged
-from cachemeter.prompts.values import LiveValue, find_live_values
+from cachemeter.prompts.values import LiveValue, find_known_forms, find_live_values
 
 _AROUND_A_SEAM = 1_500
 
@@ -12,6 +13,7 @@ _AROUND_A_SEAM = 1_500
 class Scanner:
     def __init__(self) -> None:
         self._found: dict[str, list[LiveValue]] = {}
+        self.known_forms_in = cache(find_known_forms)
 
     def values_in(self, text: str) -> list[LiveValue]:
         if text not in self._found:

@@ -1,5 +1,6 @@
 """Sets the rules and the network to work on a text, and settles their differences."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from cachemeter.prompts.values.bulk import find_bulk
@@ -13,25 +14,32 @@ from cachemeter.prompts.values.statements import find_statements
 
 def find_live_values(text: str) -> list[LiveValue]:
     """The values in `text` that change between requests: in order, and never overlapping."""
-    bulk = list(find_bulk(text, find_known_forms))
-    source = Source.tidied(blanked(text, [(start, end) for start, end, _ in bulk]))
-    sections, opinions = Sections(source), Opinions(source.text)
-    claims, constants = apply_rules(source, sections, opinions.promising())
-    known = upheld(claims, opinions, source.text)
-    return _without_overlaps(
-        [
-            *known,
-            *find_statements(source, sections, opinions, known, constants),
-            *(DATA.at(start, end) for start, end, is_live in bulk if is_live),
-        ]
-    )
+    return _sparing_bulk(text, _by_rules_and_network)
 
 
 def find_known_forms(text: str) -> list[LiveValue]:
     """By the rules alone, which know exactly where a date, an id or a field begins and ends."""
+    return _sparing_bulk(text, _by_rules)
+
+
+def _sparing_bulk(text: str, read: Callable[[str], list[LiveValue]]) -> list[LiveValue]:
+    bulk = list(find_bulk(text, _by_rules))
+    values = read(blanked(text, [(start, end) for start, end, _ in bulk]))
+    return _without_overlaps([*values, *(DATA.at(start, end) for start, end, live in bulk if live)])
+
+
+def _by_rules(text: str) -> list[LiveValue]:
     source = Source.tidied(text)
     claims, _ = apply_rules(source, Sections(source), [(0, len(text))])
-    return _without_overlaps([claim.value for claim in claims])
+    return [claim.value for claim in claims]
+
+
+def _by_rules_and_network(text: str) -> list[LiveValue]:
+    source = Source.tidied(text)
+    sections, opinions = Sections(source), Opinions(source.text)
+    claims, constants = apply_rules(source, sections, opinions.promising())
+    known = upheld(claims, opinions, source.text)
+    return [*known, *find_statements(source, sections, opinions, known, constants)]
 
 
 def _without_overlaps(values: list[LiveValue]) -> list[LiveValue]:

@@ -11,8 +11,6 @@ from cachemeter.prompts.text.spans import Span
 from cachemeter.prompts.values import network
 from cachemeter.prompts.values.network import Indexes
 
-Choice = NDArray[np.bool_]
-
 _SHORT = 600  # tokens, of a text that is read in full
 _EDGE = 200  # tokens at each end of a text, where programs mostly add their values
 # The longer the middle, the more sentences there are to mistake, and the surer one must be.
@@ -102,7 +100,7 @@ class Opinions:
         start, end = self._in_the_text(self._offsets[opinion.number] + within).tolist()
         return start, end
 
-    def _read(self, is_wanted: Choice) -> None:
+    def _read(self, is_wanted: NDArray[np.bool_]) -> None:
         wanted = np.flatnonzero(is_wanted & (self._scores == _UNREAD))
         for first in range(0, len(wanted), _BATCH):
             batch = wanted[first : first + _BATCH]

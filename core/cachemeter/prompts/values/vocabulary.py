@@ -158,10 +158,10 @@ def find_cues(text: str, offset: int) -> list[tuple[int, int, Senses]]:
     matcher, cues = _cue_finder()
     # Neighbouring words share the space between them, so matches must be free to overlap.
     hits = matcher.find_matches_as_indexes(f" {_folded(text)} ", overlapping=True)
+    ordered = sorted(hits, key=lambda hit: (hit[1], -hit[2]))
+    placed = ((cues[index], offset + start, offset + end) for index, start, end in ordered)
     return [
-        (offset + start + cue.start_shift, offset + end + cue.end_shift, cue.senses)
-        for index, start, end in sorted(hits, key=lambda hit: (hit[1], -hit[2]))
-        for cue in [cues[index]]
+        (start + cue.start_shift, end + cue.end_shift, cue.senses) for cue, start, end in placed
     ]
 
 
