@@ -159,6 +159,6 @@ def _quote(model: Model, request: AnalyzeRequest, sample: Sample, tokens: int) -
     except UnpricedError:
         return Quote(Rates(), f"No price is known for {quoted(model.id)}.")
     is_listed = not (request.pricing and request.pricing.rates.known())
-    if is_listed and sample.asks_long_lifetime and model.rules.long_lifetime_seconds:
+    if is_listed and sample.long_lifetime_seconds(model.rules):
         return replace(quote, rates=replace(quote.rates, cache_write=quote.rates.cache_write_long))
     return quote

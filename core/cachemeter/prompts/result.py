@@ -6,7 +6,7 @@ from typing import Any
 
 from cachemeter.common.formatting import rounded
 from cachemeter.estimates.measured import MeasuredWorkload
-from cachemeter.estimates.request import HOURS_PER_MONTH
+from cachemeter.estimates.request import SECONDS_PER_MONTH
 from cachemeter.estimates.traffic import warm_chance
 from cachemeter.pricing.model import Model, Quote
 from cachemeter.pricing.rates import Rates
@@ -71,11 +71,10 @@ class Analysis:
     def warm_share(self) -> float | None:
         """Of requests that arrive at random, those that come before the cache has lapsed."""
         rules, requests = self.model.rules, self.request.requests_per_month
-        is_long = self.repair.given.asks_long_lifetime and rules.long_lifetime_seconds
-        lifetime = rules.long_lifetime_seconds if is_long else rules.lifetime_seconds
+        lifetime = self.repair.given.long_lifetime_seconds(rules) or rules.lifetime_seconds
         if not requests or not lifetime:
             return None
-        return warm_chance(float(requests) / (HOURS_PER_MONTH * 3600), lifetime)
+        return warm_chance(float(requests) / SECONDS_PER_MONTH, lifetime)
 
     @property
     def headline(self) -> str:
@@ -93,7 +92,6 @@ class Analysis:
         """The prompt as it stands and as fixed, for an estimate. Its output size is unknown."""
         requests = self.request.requests_per_month
         added = self.fixed.total - self.now.total
-        long_lifetime = self.model.rules.long_lifetime_seconds
 
         def workload(name: str, reuse: Reuse, extra_read: int) -> MeasuredWorkload:
             total = max(reuse.total, 1)
@@ -105,7 +103,7 @@ class Analysis:
                 None,
                 (reuse.cached + extra_read) / total,
                 reuse.written / total,
-                long_lifetime if self.repair.given.asks_long_lifetime else None,
+                self.repair.given.long_lifetime_seconds(self.model.rules),
                 self.request.pricing,
             )
 

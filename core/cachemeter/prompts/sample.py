@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
+from cachemeter.pricing.cache_rules import CacheRules
 from cachemeter.prompts.bodies import Prompt
 from cachemeter.prompts.bodies.dialect import at
 from cachemeter.prompts.conversation import Link, link, turns_of
@@ -83,12 +84,13 @@ class Sample:
     def is_conversation(self) -> bool:
         return any(self.links)
 
-    @property
-    def asks_long_lifetime(self) -> bool:
-        """Whether the first request's last marker, which pays for most, outlives the default."""
+    def long_lifetime_seconds(self, rules: CacheRules) -> int | None:
+        """Where the first request's last marker, which pays for most, outlives the default."""
         first = self.prompts[0]
         lifetimes = [segment.ttl for segment in first.segments if segment.marked]
-        return lifetimes[-1:] == ["1h"] or at(first.body, ("prompt_cache_options", "ttl")) == "12h"
+        whole_request = at(first.body, ("prompt_cache_options", "ttl"))
+        is_long = lifetimes[-1:] == ["1h"] or whole_request == "12h"
+        return rules.long_lifetime_seconds if is_long else None
 
     @property
     def subjects(self) -> range:

@@ -169,7 +169,7 @@ def _on_input(analysis: "Analysis") -> Iterator[str]:
 
 def _on_prices(analysis: "Analysis") -> Iterator[str]:
     yield from analysis.quote.notes
-    if analysis.repair.given.asks_long_lifetime and analysis.model.rules.long_lifetime_seconds:
+    if analysis.repair.given.long_lifetime_seconds(analysis.model.rules):
         yield "The request asks for the long cache lifetime, so writes are priced at that rate."
     is_guessed = analysis.model.is_sample and not analysis.request.model
     if is_guessed and analysis.repair.given.prompts[0].is_body and not analysis.request.pricing:
